@@ -1,0 +1,91 @@
+"""Monte Carlo eXtreme (Fang & Boas, Opt. Express 17:20178, 2009) as an engine."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from tqdm import tqdm
+
+from genmc.transport.engine import Engine, Light, Scene
+from genmc.transport.mcx_process import PACKAGES, run_mcx
+from genmc.transport.mcx_volume import McxVolume
+
+_PROGRESS_STEPS = 10
+_MIN_STEP_PHOTONS = 500_000
+
+
+@dataclass(frozen=True)
+class McxEngine(Engine):
+    """MCX, with the units and axes of the built-in engine.
+
+    Each batch and absorption setting is a run of its own. MCX deals photons to its threads as they fall
+    idle, so a seed repeats a map only to within its noise.
+
+    Attributes:
+        backend: "cuda" runs pmcx on an NVIDIA GPU. "opencl" runs pmcxcl, on a GPU or a CPU.
+    """
+
+    backend: Literal["cuda", "opencl"] = "cuda"
+
+    def __post_init__(self) -> None:
+        if self.backend not in PACKAGES:
+            raise ValueError(f"backend must be one of {list(PACKAGES)}, not {self.backend!r}.")
+
+    def check_available(self) -> None:
+        """Raise ValueError, saying what to do instead, if MCX finds no device."""
+        list(run_mcx(self.backend, {}, [], []))
+
+    def run_volume(
+        self, scene: Scene, labels: ArrayLike, batch_photons: int, seed: int = 0, batches: int = 1
+    ) -> Light:
+        """Simulate an anatomy that changes along elevation, which no other engine can.
+
+        Args:
+            scene: The probe, the domain, and a tissue that gives the field and the medium of each label.
+            labels: (depth, lateral, elevation) labels, centred on the imaging plane. Edges continue outward.
+            batch_photons: Photons in each batch.
+            seed: Seeds the batches.
+            batches: Independent estimates to make.
+        """
+        return self._simulate(
+            scene, batch_photons, np.random.SeedSequence(seed).spawn(batches), False, labels
+        )
+
+    def _simulate(
+        self,
+        scene: Scene,
+        batch_photons: int,
+        batch_seeds: list[np.random.SeedSequence],
+        progress: bool,
+        labels: ArrayLike | None = None,
+    ) -> Light:
+        volume = McxVolume(scene, labels)
+        maps = len(batch_seeds), len(scene.mua_per_mm)
+        # MCX reports nothing until it ends, so a long run is watched in steps.
+        steps = min(_PROGRESS_STEPS // np.prod(maps), batch_photons // _MIN_STEP_PHOTONS) if progress else 1
+        steps = max(int(steps), 1)
+        changes = [
+            # A seed must be a Python int above zero, or MCX seeds from the clock.
+            {
+                "nphoton": -(-batch_photons // steps),
+                "seed": int(word >> 2) + 1,
+                "prop": volume.properties(mua),
+            }
+            for batch_seed in batch_seeds
+            for mua in scene.mua_per_mm
+            for word in batch_seed.generate_state(steps)
+        ]
+        tallies = run_mcx(self.backend, volume.settings, changes, volume.slice_weights)
+        fluence = np.zeros((*maps, *scene.tissue.shape), dtype=np.float32)
+        reflected, escaped = np.zeros((2, *maps))
+        for run, tally in enumerate(tqdm(tallies, "MCX", len(changes), delay=1, disable=not progress)):
+            where = divmod(run // steps, maps[1])
+            fluence[where] += tally.fluence[volume.field]
+            reflected[where] += tally.top_fluence * volume.lid_area_mm2
+            escaped[where] += tally.escaped
+        _, share = scene.emitters_inside()
+        fluence *= share / steps
+        return Light(
+            fluence, share / steps * reflected.mean(axis=0), share / steps * escaped.mean(axis=0) + 1 - share
+        )
