@@ -1,0 +1,86 @@
+"""What all figures share: one style, maps with axes in mm, and saving as PNG and PDF."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from numpy.typing import NDArray
+
+from genmc.io.atomic import atomic_file
+
+# Okabe and Ito's palette, which stays distinct with every common colour-vision deficiency.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999999", "#F0E442")
+FLUENCE_LABEL = "Fluence (1/mm²)"
+FLUENCE_DECADES = 4
+
+_STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "axes.linewidth": 0.6,
+    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "image.cmap": "viridis",
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "lines.linewidth": 1.1,
+    "pdf.fonttype": 42,  # Journals refuse the default Type 3 fonts.
+    "savefig.dpi": 300,
+}
+
+
+@contextmanager
+def journal_style() -> Iterator[None]:
+    """Draw in the project's style, leaving the user's own settings alone. Also a decorator."""
+    with mpl.rc_context(_STYLE):
+        yield
+
+
+def plain(text: str) -> str:
+    """Return a user's name so that Matplotlib prints it as it is, and not as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def new_figure(rows: int, columns: int, panel_inches: tuple[float, float] = (2.3, 2.0)) -> tuple[Figure, Any]:
+    """Return a figure and its (rows, columns) array of axes, each of about (width, height)."""
+    figure = Figure(figsize=(columns * panel_inches[0], rows * panel_inches[1]), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False)
+
+
+def extent_mm(shape: tuple[int, ...], pixel_mm: float) -> tuple[float, float, float, float]:
+    """Return the left, right, bottom and top of a (depth, lateral) map under a centred probe."""
+    return -shape[1] * pixel_mm / 2, shape[1] * pixel_mm / 2, shape[0] * pixel_mm, 0.0
+
+
+def show_map(axes: Axes, image: NDArray, pixel_mm: float, title: str = "", **imshow: Any) -> AxesImage:
+    """Draw a (depth, lateral) map with axes in mm. Other keywords go to `imshow`."""
+    axes.set(xlabel="Lateral (mm)", ylabel="Depth (mm)", title=plain(title))
+    return axes.imshow(image, extent=extent_mm(image.shape, pixel_mm), **imshow)
+
+
+def show_fluence(axes: Axes, fluence: NDArray, pixel_mm: float, peak: float, title: str = "") -> AxesImage:
+    """Draw a (depth, lateral) fluence map on a logarithmic scale that spans four decades below `peak`."""
+    floor = peak / 10**FLUENCE_DECADES
+    return show_map(axes, np.maximum(fluence, floor), pixel_mm, title, norm=LogNorm(floor, peak))
+
+
+def add_colour_bar(image: AxesImage, label: str, **colorbar: Any) -> None:
+    """Put a colour bar, as tall as the map, to the right of it."""
+    bar = image.axes.inset_axes((1.04, 0.0, 0.05, 1.0))
+    image.axes.figure.colorbar(image, cax=bar, label=label, **colorbar)
+
+
+@journal_style()
+def save_figure(figure: Figure, folder: Path, name: str) -> Path:
+    """Write `name`.png and `name`.pdf, and return the PNG's path."""
+    for kind in ("png", "pdf"):
+        with atomic_file(folder / f"{name}.{kind}") as partial:
+            figure.savefig(partial, format=kind)
+    return folder / f"{name}.png"

@@ -1,0 +1,40 @@
+"""The tables and figures of a study, in a folder and in Weights & Biases."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from genmc.reporting.figures import save_figure
+from genmc.reporting.tables import Table
+
+
+@dataclass
+class Results:
+    """A folder to which each result is written as soon as it exists, so that a later failure loses none."""
+
+    folder: Path
+    tables: dict[str, Table] = field(default_factory=dict)
+    figures: dict[str, Path] = field(default_factory=dict)
+
+    def add_table(self, name: str, table: Table) -> None:
+        """Write a table as Markdown, LaTeX and CSV."""
+        table.save(self.folder, name)
+        self.tables[name] = table
+
+    def add_figure(self, name: str, figure: Figure) -> None:
+        """Write a figure as PNG and PDF."""
+        self.figures[name] = save_figure(figure, self.folder, name)
+
+    def log_to_wandb(self, config: Mapping[str, Any], **settings: Any) -> None:
+        """Log everything as one run. `settings`, such as its mode and project, go to `wandb.init`."""
+        import wandb
+
+        with wandb.init(dir=self.folder, config=dict(config), job_type="evaluate", **settings) as run:
+            logged: dict[str, Any] = {name: wandb.Image(str(path)) for name, path in self.figures.items()}
+            for name, table in self.tables.items():
+                if records := table.records():
+                    logged[name] = wandb.Table(list(records[0]), [list(row.values()) for row in records])
+            run.log(logged)
