@@ -79,7 +79,7 @@ class Table:
         return "".join(f"% {_one_line(text)}\n" for text in (self.title, self.note) if text) + grid + "\n"
 
     def records(self) -> list[dict[str, str | float | None]]:
-        """Return the rows with the same keys, one unrounded value under each, and None where there is none."""
+        """Return the rows with the same keys, and one unrounded value or None under each."""
         records = [dict(_values(row)) for row in self.rows]
         header = _columns(records)
         return [{column: record.get(column) for column in header} for record in records]
