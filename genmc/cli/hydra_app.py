@@ -1,0 +1,98 @@
+"""What the three Hydra commands share: plain configs in, and one message out for a user's mistake."""
+
+import functools
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException, InstantiationException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from genmc.cli.errors import one_message
+
+Config = dict[str, Any]
+
+_CONFIG_MODULE = "genmc.conf"
+_VERSION_BASE = "1.3"
+
+
+def hydra_command(config_name: str) -> Callable[[Callable[[Config], Any]], Callable[[], None]]:
+    """Return a decorator that makes a function of a plain config into the command for conf/NAME.yaml.
+
+    The function runs once for each job of a sweep, and what it returns is the sweeper's objective.
+    """
+
+    def decorate(function: Callable[[Config], Any]) -> Callable[[], None]:
+        @hydra.main(f"pkg://{_CONFIG_MODULE}", config_name, _VERSION_BASE)
+        @functools.wraps(function)
+        def job(config: DictConfig) -> Any:
+            return function(_plain(config))
+
+        def command() -> None:
+            # Otherwise Hydra reports every error itself, with a traceback.
+            os.environ["HYDRA_FULL_ERROR"] = "1"
+            with one_message(), _as_value_errors():
+                job()
+
+        return command
+
+    return decorate
+
+
+def compose(config_name: str, overrides: Sequence[str] = ()) -> Config:
+    """Return the plain config that a command would get from these overrides, inside a command or not."""
+    running = GlobalHydra.instance().is_initialized()
+    search_path = (
+        nullcontext()
+        if running
+        else hydra.initialize_config_module(_CONFIG_MODULE, version_base=_VERSION_BASE)
+    )
+    with _as_value_errors(), search_path:
+        return _plain(hydra.compose(config_name, list(overrides)))
+
+
+def build(node: Mapping[str, Any], **arguments: Any) -> Any:
+    """Call a config's `_target_` with its other keys and `arguments`, as plain containers."""
+    with _as_value_errors():
+        return hydra.utils.instantiate(node, **arguments, _convert_="all")
+
+
+def task_overrides() -> list[str]:
+    """Return the overrides of the running job, without Hydra's own."""
+    return list(HydraConfig.get().overrides.task)
+
+
+def output_dir() -> Path:
+    """Return the folder that Hydra made for the running job."""
+    return Path(HydraConfig.get().runtime.output_dir)
+
+
+def _plain(config: DictConfig) -> Config:
+    return cast(Config, OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+
+
+@contextmanager
+def _as_value_errors() -> Iterator[None]:
+    try:
+        yield
+    except InstantiationException as error:
+        cause = error.__cause__
+        if isinstance(cause, ValueError | OSError):
+            raise cause from None
+        raise ValueError(str(cause or error)) from None
+    except (HydraException, OmegaConfBaseException) as error:
+        # What follows these marks is for debugging Hydra itself.
+        message = str(error).split("Config search path:")[0].split("object_type=")[0]
+        options = getattr(error, "options", None)
+        message = (
+            message.split("Available options")[0] + f"Choose from {', '.join(options)}."
+            if options
+            else message
+        )
+        raise ValueError(" ".join(message.split())) from None

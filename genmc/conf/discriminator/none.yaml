@@ -1,0 +1,2 @@
+# Plain regression.
+name: none

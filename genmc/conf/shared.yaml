@@ -1,0 +1,21 @@
+# Every command lists every group, so that one preset composes in all three. A group's file may override the
+# groups above it: a generator picks its usual loss, and a data recipe its anatomy.
+defaults:
+  - _self_
+  - anatomy: null
+  - engine: null
+  - probe: null
+  - data: null
+  - discriminator: none
+  - loss: l1
+  - optimizer: adam
+  - generator: genmc
+  - trainer: default
+  - logger: wandb
+  - experiment: null
+
+hydra:
+  run:
+    dir: outputs/${hydra.job.name}/${now:%Y-%m-%d_%H-%M-%S_%f}
+  sweep:
+    dir: multirun/${hydra.job.name}/${now:%Y-%m-%d_%H-%M-%S_%f}

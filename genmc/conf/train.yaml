@@ -1,0 +1,22 @@
+defaults:
+  - _self_
+  - shared
+
+seed: 0
+batch_size: 1
+scale: per_cm2  # The target scale: per_cm2, absolute, log, or relative as in the paper.
+beta: 10.0      # Weight of the loss beside the adversarial one, where there is a discriminator.
+mirror: false   # Flip half of the training batches left to right.
+monitor: psnr   # The validation score that picks the best checkpoint: psnr or tissue_psnr.
+init: null      # A model file to fine-tune, or "shipped". It sets the generator.
+
+schedule:
+  warmup: 0.0        # Share of the steps in which the learning rate rises from zero.
+  final_factor: 1.0  # It then falls linearly, to this multiple of optimizer.lr.
+clip_norm: null      # Limit on the norm of each network's gradient.
+
+run_dir: null  # The run's folder, where an unfinished run resumes. By default a new one under outputs/.
+resume: null   # A run's folder or checkpoint, to continue with the settings that it had.
+checkpoint_minutes: 10  # A checkpoint is written after each epoch, and this often within one.
+workers: 0       # Processes that load data.
+resident: false  # Keep the whole dataset on the device.

@@ -1,0 +1,62 @@
+"""The paper's adversarial baseline: the generator of Isola et al. (2017)."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from genmc.networks.layers import FEATURES, Features, check_width, find_norm, start_flat
+from genmc.networks.registry import register
+
+
+@register("pix2pix")
+class Pix2Pix(nn.Module):
+    """Eight strided convolutions down and eight transposed ones up, with skip connections.
+
+    Like the other generators, it has no dropout and ends in a ReLU: fluence is neither random nor bounded by
+    the original's tanh.
+
+    Args:
+        width: Channels of the first layer; 64 gives the paper's 54.4 M parameters.
+        norm: "instance" or "batch".
+    """
+
+    def __init__(self, width: int, norm: str) -> None:
+        super().__init__()
+        layer = find_norm(norm)
+        widths = [check_width(width) * factor for factor in (1, 2, 4, 8, 8, 8, 8, 8)]
+        self.features = Features()
+        self.down = nn.ModuleList([nn.Conv2d(FEATURES, widths[0], 4, 2, 1)])
+        self.up = nn.ModuleList()
+        for level, (fine, coarse) in enumerate(pairwise(widths), start=2):
+            innermost = level == len(widths)
+            self.down.append(
+                nn.Sequential(
+                    nn.LeakyReLU(0.2),
+                    nn.Conv2d(fine, coarse, 4, 2, 1, bias=innermost),
+                    # One pixel is left there, and normalising it would leave nothing.
+                    nn.Identity() if innermost else layer(coarse),
+                )
+            )
+            up = nn.ConvTranspose2d(coarse if innermost else 2 * coarse, fine, 4, 2, 1, bias=False)
+            self.up.insert(0, nn.Sequential(nn.ReLU(), up, layer(fine)))
+        self.head = nn.ConvTranspose2d(2 * widths[0], 1, 4, 2, 1)
+        start_flat(self.head)
+
+    def forward(self, properties: Tensor) -> Tensor:
+        x = self.features(properties)
+        skips = []
+        for level in self.down:
+            skips.append(x)
+            odd_rows, odd_columns = (side % 2 for side in x.shape[-2:])
+            x = level(functional.pad(x, (0, odd_columns, 0, odd_rows)) if odd_rows or odd_columns else x)
+        for level, skip in zip(self.up, skips[:0:-1], strict=True):
+            x = torch.cat([skip, _crop(level(x), skip)], dim=1)
+        # In float32 for the same reason as `Head`.
+        with torch.autocast(x.device.type, enabled=False):
+            return _crop(self.head(x.relu().float()), properties).relu()
+
+
+def _crop(x: Tensor, like: Tensor) -> Tensor:
+    return x if x.shape[-2:] == like.shape[-2:] else x[..., : like.shape[-2], : like.shape[-1]]

@@ -1,0 +1,63 @@
+"""Generators by plain name, so that neither a config nor a model file holds an import path.
+
+A generator is a torch module from (batch, 4, depth, lateral) property maps at 0.1 mm to a (batch, 1, depth,
+lateral) map in its target scale. Its constructor's arguments are its settings. Two things are optional:
+
+- An argument named `probe` receives the dataset's probe, as a dict.
+- A class attribute `returns_fluence = True` says that the output is absolute fluence, whatever the scale in
+  which the loss compares it.
+"""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from torch import nn
+
+Built = TypeVar("Built")
+Generator = TypeVar("Generator", bound="type[nn.Module]")
+
+_GENERATORS: dict[str, "type[nn.Module]"] = {}
+
+
+def register(name: str) -> Callable[[Generator], Generator]:
+    """Return a class decorator that makes a module of this package the generator `name`."""
+
+    def record(generator: Generator) -> Generator:
+        _GENERATORS[name] = generator
+        return generator
+
+    return record
+
+
+def find_generator(name: str) -> "type[nn.Module]":
+    """Return the class registered as `name`, or raise ValueError."""
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        import_module(f"genmc.networks.{module.name}")
+    return choose("generator", name, _GENERATORS)
+
+
+def build_generator(name: str, settings: Mapping[str, Any]) -> "nn.Module":
+    """Return an untrained generator, or raise ValueError for an unknown name or bad settings."""
+    return construct(f"generator {name}", find_generator(name), settings)
+
+
+def choose(kind: str, name: object, options: Mapping[str, Built]) -> Built:
+    """Return `options[name]`, or raise a ValueError that lists the options."""
+    if not isinstance(name, str) or name not in options:
+        raise ValueError(f"There is no {kind} {name!r}. Choose from {', '.join(sorted(options))}.")
+    return options[name]
+
+
+def construct(what: str, factory: Callable[..., Built], settings: Mapping[str, Any]) -> Built:
+    """Return `factory(**settings)`, or raise ValueError if a setting is missing or unknown."""
+    signature = inspect.signature(factory)
+    try:
+        signature.bind(**settings)
+    except TypeError as error:
+        raise ValueError(f"The {what} {error}. It takes {', '.join(signature.parameters)}.") from None
+    return factory(**settings)
