@@ -1,0 +1,96 @@
+"""Finding the skin surface in a B-mode."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
+
+from genmc.optics.checks import check_number
+
+STRIP_MM = 0.8
+MAX_SLOPE = 1.2
+MIN_CONTRAST = 7.0  # Speckle or noise alone reaches about 4.
+MIN_STEP = 0.2
+
+
+class NoSkinError(ValueError):
+    """The image shows no credible skin surface."""
+
+
+def find_skin(bmode: ArrayLike, pixel_mm: tuple[float, float]) -> NDArray[np.float64]:
+    """Return the (lateral,) depth of the skin surface below the image's top edge, in mm.
+
+    The surface is the smooth path with dark gel or the transducer above it, lasting brightness below it and
+    the least brightness passed on the way down. A speck in the gel is too narrow to pull the path to it.
+
+    Args:
+        bmode: (depth, lateral) image as displayed: log-compressed, with the gel dark, on any scale.
+        pixel_mm: (depth, lateral) pitch.
+
+    Raises:
+        NoSkinError: No such path stands out across half of the image.
+    """
+    image = np.asarray(bmode, dtype=np.float32)
+    if image.ndim != 2 or np.shape(pixel_mm) != (2,) or not np.isfinite(image).all():
+        raise ValueError("Give a finite 2D (depth, lateral) B-mode, and its (depth, lateral) pitch in mm.")
+    row_mm, column_mm = (check_number("pixel_mm", pitch, 0.002, 1.0, "Give it in mm.") for pitch in pixel_mm)
+    if min(len(image) * row_mm, image.shape[1] * column_mm) < 4:
+        raise ValueError("The B-mode is under 4 mm a side, too small to find skin in. Check its pitch.")
+
+    def rows(length_mm: float) -> int:
+        return max(1, round(length_mm / row_mm))
+
+    edges = np.linspace(0, image.shape[1], round(image.shape[1] * column_mm / max(STRIP_MM, column_mm)) + 1)
+    edges = edges.round().astype(np.intp)
+    strips = np.add.reduceat(image, edges[:-1], axis=1) / np.diff(edges)
+    smooth = ndimage.uniform_filter1d(strips, rows(1.0), axis=0)
+    dark, bright = np.percentile(smooth, [5, 98])
+    if bright - dark <= MIN_CONTRAST * np.median(np.abs(np.diff(smooth, axis=1))):
+        raise NoSkinError(_message("it shows only noise or even speckle"))
+    strips = np.clip((strips - dark) / (bright - dark), 0, None)
+
+    step = _rise(np.minimum(strips, 1), above=rows(0.5), below=rows(1.0))
+    passed_mm = np.cumsum(np.clip(strips - 0.3, 0, 0.7), axis=0) * row_mm
+    path = _best_path(step - 0.4 * passed_mm, rows(MAX_SLOPE * STRIP_MM), bend_cost=0.6 * row_mm**2)
+    across = np.arange(len(path))
+    if np.median(step[path, across]) < MIN_STEP:
+        raise NoSkinError(_message("no bright band runs across half of it"))
+
+    # Log compression spreads an echo upward, so the edge itself is placed on a steeper scale.
+    edge = _rise(strips**3, above=rows(0.15), below=rows(0.15))
+    offsets = np.arange(-rows(0.4), rows(0.4) + 1)[:, None]
+    candidates = np.clip(path + offsets, 0, len(image) - 1)
+    best = np.argmax(edge[candidates, across] - 1e-3 * np.abs(offsets) * row_mm, axis=0)
+    depth_mm = ndimage.median_filter(candidates[best, across] * row_mm, 5, mode="nearest")
+    depth_mm = ndimage.gaussian_filter1d(depth_mm, 0.8, mode="nearest")
+    return np.interp(np.arange(image.shape[1]) + 0.5, (edges[:-1] + edges[1:]) / 2, depth_mm)
+
+
+def _rise(strips: NDArray[np.floating], above: int, below: int) -> NDArray[np.floating]:
+    """Return the mean below each row's top edge less the mean above it. Outside the image is dark."""
+    total = np.cumsum(np.pad(strips, ((above + 1, below), (0, 0))), axis=0)
+    before, at, after = (total[start : start + len(strips)] for start in (0, above, above + below))
+    return (after - at) / below - (at - before) / above
+
+
+def _best_path(score: NDArray[np.floating], reach: int, bend_cost: float) -> NDArray[np.intp]:
+    """Return the row in each column that maximises the score less `bend_cost` x each squared step."""
+    rows, columns = score.shape
+    steps = np.arange(-reach, reach + 1)
+    padded = np.full(rows + 2 * reach, -np.inf)
+    reachable = sliding_window_view(padded, len(steps))
+    came_from = np.zeros((columns, rows), np.intp)
+    total = score[:, 0]
+    for column in range(1, columns):
+        padded[reach:-reach] = total
+        options = reachable - bend_cost * steps**2
+        came_from[column] = options.argmax(axis=1)
+        total = score[:, column] + options[np.arange(rows), came_from[column]]
+    path = [total.argmax()]
+    for column in range(columns - 1, 0, -1):
+        path.append(path[-1] + steps[came_from[column, path[-1]]])
+    return np.array(path[::-1])
+
+
+def _message(reason: str) -> str:
+    return f"The ultrasound image has no credible skin surface: {reason}. Give a skin line or a mask instead."
