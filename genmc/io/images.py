@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genmc.io.pictures import Picture, Region, open_picture
+from genmc.io.settings import number, setting
 from genmc.io.stack import IMAGE_PLANE, Stack
 from genmc.optics.checks import check_count, check_number
 
@@ -20,22 +21,15 @@ PIXEL_RANGE_MM = (0.002, 0.8)
 class Layout:
     """What an image file may leave open. Whatever is given here overrides the file.
 
-    Attributes:
-        axes: Names of the stored axes, such as "lateral,depth,frame"; a minus reverses one. Their order is
-            that of the header (NRRD, MHA, NIfTI) or that which NumPy or MATLAB shows.
-        pixel_mm: One pitch, or (depth, lateral) pitches.
-        key: The array's name, in a file that holds several.
-        frame: The one frame or slice to use, counted from 0.
-        crop: (top, bottom, left, right) pixels to keep, such as those inside a screenshot's margins.
-        top_mm: Depth of the top edge of what is kept. By default that edge is the transducer face.
+    The order of the axes is that of the header for NRRD, MHA and NIfTI, or that which NumPy or MATLAB shows.
     """
 
-    axes: str | None = None
-    pixel_mm: float | Sequence[float] | None = None
-    key: str | None = None
-    frame: int | None = None
-    crop: Sequence[int] | None = None
-    top_mm: float | None = None
+    axes: str | None = setting(str, "names of the stored axes, such as lateral,depth; a minus reverses one")
+    pixel_mm: float | Sequence[float] | None = setting(number, "pitch, or depth and lateral pitch", many=True)
+    key: str | None = setting(str, "the array's name, in a file that holds several")
+    frame: float | None = setting(number, "the one frame or slice to use, counted from 0")
+    crop: Sequence[float] | None = setting(number, "top, bottom, left and right pixel to keep", many=True)
+    top_mm: float | None = setting(number, "depth of the top edge; by default it is the transducer face")
 
 
 @dataclass(frozen=True)

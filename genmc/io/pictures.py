@@ -1,6 +1,8 @@
 """Picture and volume formats: their pixels, and what their headers state about them."""
 
+import gzip
 import json
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -86,14 +88,27 @@ def _open_volume(path: Path, as_labels: bool) -> Picture:
     reader.SetFileName(str(path))
     reader.ReadImageInformation()
 
+    header = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
+    parts = reader.GetNumberOfComponents()
+
     def load() -> NDArray[Any]:
         values = SimpleITK.GetArrayFromImage(reader.Execute())
+        if "vox_offset" in header:
+            _check_nifti_size(
+                path, float(header["vox_offset"]) + values.size * int(header["bitpix"]) / 8 / parts
+            )
         # ITK gives NumPy the header's axes in reverse.
-        return (_from_colour(values, as_labels) if reader.GetNumberOfComponents() in (3, 4) else values).T
+        return (_from_colour(values, as_labels) if parts in (3, 4) else values).T
 
-    header = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
     stored = StoredArray.loaded_whole(path, reader.GetSize(), load)
     return Picture(stored, spacing_mm=reader.GetSpacing(), names=_label_names(header))
+
+
+def _check_nifti_size(path: Path, expected_bytes: float) -> None:
+    """ITK fills the missing part of a truncated NIfTI file with zeros, and says nothing."""
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        if file.seek(0, os.SEEK_END) < expected_bytes:
+            raise EOFError("it ends early")
 
 
 def _label_names(header: Mapping[str, str]) -> dict[int, str]:

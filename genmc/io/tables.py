@@ -19,7 +19,7 @@ MAX_TABLE_BYTES = 50_000_000
 _SEPARATORS = ",;\t| "
 _MAX_TITLE_ROWS = 100
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -56,7 +56,7 @@ class Table:
                 f"{self.where(row)}: {column} is {cell!r}. Write a plain number, such as 1234.5, with no "
                 "unit or thousands separator."
             )
-        if _MAYBE_THOUSANDS.fullmatch(cell) and cell[-4] != self._decimal_mark:
+        if MAYBE_THOUSANDS.fullmatch(cell) and cell[-4] != self._decimal_mark:
             raise ValueError(
                 f"{self.where(row)}: {column} is {cell!r}, which could be {value:g} or {1000 * value:g}. "
                 "Save the numbers without thousands separators, or with another number of decimals."
@@ -67,7 +67,7 @@ class Table:
     def _decimal_mark(self) -> str:
         """The mark that the unambiguous numbers use, or else the one that goes with the separator."""
         cells = (cell for column in self.columns.values() for cell in column)
-        clear = "".join(c for c in cells if _NUMBER.fullmatch(c) and not _MAYBE_THOUSANDS.fullmatch(c))
+        clear = "".join(c for c in cells if _NUMBER.fullmatch(c) and not MAYBE_THOUSANDS.fullmatch(c))
         marks = {".", ","}.intersection(clear)
         return marks.pop() if len(marks) == 1 else "," if self.separator == ";" else "."
 
