@@ -3,11 +3,17 @@
 The built-in engine is tuned on the speed scene alone, so that the others show how far its speed carries.
 """
 
-import numpy as np
-from numpy.typing import NDArray
+from dataclasses import replace
+from pkgutil import resolve_name
 
+import numpy as np
+
+from genmc.anatomy import pixel_centres
 from genmc.optics import PAPER_BOX, Domain, Medium, Probe, Tissue
-from genmc.transport.engine import Scene
+from genmc.transport import Engine, Scene
+
+ENGINES = {"builtin": "genmc.transport:BuiltinEngine", "cuda": "genmc.transport.cuda:CudaEngine"}
+BOX = replace(PAPER_BOX, slice_mm=Domain().slice_mm)
 
 WATER, SKIN, SOFT_TISSUE, BLOOD, EPIDERMIS, DERMIS, INTRALIPID = range(7)
 MEDIA = {
@@ -21,10 +27,9 @@ MEDIA = {
 }
 
 
-def coordinates(field_mm: tuple[float, float], pixel_mm: float) -> tuple[NDArray, NDArray]:
-    """Return the (depth, 1) and (1, lateral) centres of the pixels, in mm from the middle of the face."""
-    depth_mm, lateral_mm = ((np.arange(round(side / pixel_mm)) + 0.5) * pixel_mm for side in field_mm)
-    return depth_mm[:, None], lateral_mm[None, :] - field_mm[1] / 2
+def engine_named(name: str) -> Engine:
+    """Return one of `ENGINES`, with its default settings."""
+    return resolve_name(ENGINES[name])()
 
 
 def limb(
@@ -36,7 +41,7 @@ def limb(
     pixel_mm: float = 0.1,
 ) -> Tissue:
     """Return gently wavy layers under water, with round vessels 0.6 to 3 mm wide in the deepest."""
-    depth_mm, lateral_mm = coordinates(field_mm, pixel_mm)
+    depth_mm, lateral_mm = pixel_centres(tuple(round(side / pixel_mm) for side in field_mm), pixel_mm)
     under_surface_mm = depth_mm - stand_off_mm - 0.3 * np.sin(2 * np.pi * lateral_mm / 12.8)
     boundaries_mm = np.cumsum([0.0, *thicknesses_mm])
     labels = np.array([WATER, *layers])[np.digitize(under_surface_mm, boundaries_mm)]
@@ -51,16 +56,16 @@ def limb(
 
 def speed_scene() -> Scene:
     """Return 3 mm of water, 2 mm of skin and soft tissue, in the paper's box under its LEDs."""
-    return Scene(limb(), Probe(), PAPER_BOX)
+    return Scene(limb(), Probe(), BOX)
 
 
 def untuned_scenes() -> dict[str, Scene]:
     """Return scenes that each stress another part of the engine."""
-    wide_box = Domain(depth_mm=45.0, lateral_mm=45.0, elevation_mm=11.4, slice_mm=0.1)
+    wide_box = replace(BOX, depth_mm=45.0, lateral_mm=45.0)
     return {
-        "30 vessels": Scene(limb(vessels=30), Probe(), PAPER_BOX),
-        "0.1 mm epidermis": Scene(limb((EPIDERMIS, DERMIS, SOFT_TISSUE), (0.1, 1.9)), Probe(), PAPER_BOX),
-        "Weak absorption": Scene(limb((INTRALIPID,), ()), Probe(), PAPER_BOX),
+        "30 vessels": Scene(limb(vessels=30), Probe(), BOX),
+        "0.1 mm epidermis": Scene(limb((EPIDERMIS, DERMIS, SOFT_TISSUE), (0.1, 1.9)), Probe(), BOX),
+        "Weak absorption": Scene(limb((INTRALIPID,), ()), Probe(), BOX),
         "45 mm field": Scene(limb(field_mm=(45.0, 45.0)), Probe(), wide_box),
     }
 

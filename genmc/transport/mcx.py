@@ -61,7 +61,8 @@ class McxEngine(Engine):
         labels: ArrayLike | None = None,
     ) -> Light:
         volume = McxVolume(scene, labels)
-        maps = len(batch_seeds), len(scene.mua_per_mm)
+        properties = [volume.properties(mua_per_mm) for mua_per_mm in scene.mua_per_mm]
+        maps = len(batch_seeds), len(properties)
         # MCX reports nothing until it ends, so a long run is watched in steps.
         steps = min(_PROGRESS_STEPS // np.prod(maps), batch_photons // _MIN_STEP_PHOTONS) if progress else 1
         steps = max(int(steps), 1)
@@ -70,22 +71,20 @@ class McxEngine(Engine):
             {
                 "nphoton": -(-batch_photons // steps),
                 "seed": int(word >> 2) + 1,
-                "prop": volume.properties(mua),
+                "prop": table,
             }
             for batch_seed in batch_seeds
-            for mua in scene.mua_per_mm
+            for table in properties
             for word in batch_seed.generate_state(steps)
         ]
         tallies = run_mcx(self.backend, volume.settings, changes, volume.slice_weights)
         fluence = np.zeros((*maps, *scene.tissue.shape), dtype=np.float32)
-        reflected, escaped = np.zeros((2, *maps))
+        reflected, absorbed = np.zeros((2, *maps))
+        pixel_mm, per_step = scene.tissue.pixel_mm, scene.emitters_inside()[1] / steps
         for run, tally in enumerate(tqdm(tallies, "MCX", len(changes), delay=1, disable=not progress)):
             where = divmod(run // steps, maps[1])
-            fluence[where] += tally.fluence[volume.field]
-            reflected[where] += tally.top_fluence * volume.lid_area_mm2
-            escaped[where] += tally.escaped
-        _, share = scene.emitters_inside()
-        fluence *= share / steps
-        return Light(
-            fluence, share / steps * reflected.mean(axis=0), share / steps * escaped.mean(axis=0) + 1 - share
-        )
+            fluence[where] += per_step / pixel_mm**2 * tally.in_slice[volume.field]
+            in_label = per_step * pixel_mm * tally.in_label * properties[where[1]][:, 0]
+            reflected[where] += in_label[volume.lid_labels].sum()
+            absorbed[where] += in_label.sum()
+        return Light(fluence, reflected.mean(axis=0), np.maximum(1 - absorbed.mean(axis=0), 0))

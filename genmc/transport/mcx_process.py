@@ -1,6 +1,6 @@
 """MCX in a process of its own, since an error in it can crash Python or reset the CUDA device under torch.
 
-This file is also the child's script. It imports nothing of GenMC, and NumPy only through MCX.
+This file is also the child's script, so it imports nothing of GenMC.
 """
 
 import ctypes
@@ -25,18 +25,16 @@ _NO_DEVICE_STATUS = 3
 
 
 class Tally(NamedTuple):
-    """What one MCX run returns, for each unit of launched energy.
+    """What one MCX run returns: the weighted path of a mean photon, in voxel lengths.
 
     Attributes:
-        fluence: (depth, lateral) weighted sum along elevation, in 1/mm².
-        top_fluence: Sum over the whole top layer of voxels, in 1/mm².
-        escaped: Energy that left the volume.
+        in_slice: (depth, lateral) path in each voxel, as a weighted sum along elevation.
+        in_label: (label,) path in all voxels of each label.
         kernel_ms: MCX's own measure of its kernel's time.
     """
 
-    fluence: Any
-    top_fluence: float
-    escaped: float
+    in_slice: Any
+    in_label: Any
     kernel_ms: float
 
 
@@ -55,7 +53,8 @@ def run_mcx(
         child = subprocess.Popen(
             [sys.executable, "-P", __file__, package], stdin=pipe, stdout=pipe, stderr=log
         )
-        assert child.stdin and child.stdout
+        assert child.stdin
+        assert child.stdout
         try:
             # A child that has died breaks both pipes, and its status then says why.
             with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError), child.stdout:
@@ -90,6 +89,8 @@ def _serve(package: str) -> None:
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # MCX prints to both streams.
     _load_runtime_libstdcxx()
+    import numpy as np  # Only now, or it would load the system's C++ library first.
+
     devices = []
     with suppress(ImportError, AttributeError, RuntimeError):
         mcx = import_module(package)
@@ -98,15 +99,19 @@ def _serve(package: str) -> None:
         sys.exit(_NO_DEVICE_STATUS)
     settings, changes, weights = pickle.load(sys.stdin.buffer)
     for change in changes:
-        output = mcx.run(settings | change)
-        if "flux" not in output or not 0 < output["flux"].sum() < float("inf"):
+        # MCX's own normalisation counts energy in float32, which stalls at 1.7e7 photons on a CPU's thread.
+        run = settings | change | {"isnormalized": 0}
+        output = mcx.run(run)
+        if "flux" not in output or not 0 < output["flux"].sum() < np.inf:
             sys.exit("no fluence came back")
-        volume, stat = output["flux"][..., 0], output["stat"]
-        fluence = sum(weight * volume[:, plane].T for plane, weight in enumerate(weights) if weight)
-        escaped = 1 - stat["energyabs"] / stat["energytot"]
-        pickle.dump((fluence, float(volume[..., 0].sum(dtype=float)), escaped, stat["runtime"]), results)
+        path, labels, photons = output["flux"][..., 0].T, run["vol"].T, run["nphoton"]
+        in_slice = sum(weight * path[:, plane] for plane, weight in enumerate(weights) if weight)
+        in_label = sum(
+            np.bincount(labels[row].ravel(), path[row].ravel(), len(run["prop"])) for row in range(len(path))
+        )
+        pickle.dump((in_slice / photons, in_label / photons, output["stat"]["runtime"]), results)
         results.flush()
-        del output, volume  # The next run needs the memory.
+        del output, path  # The next run needs the memory.
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ WALL_ERROR = 1e-3
 """Share of the deepest pixels' fluence that a wall may take where the domain has none."""
 
 _LID_MUA_PER_VOXEL = 100.0
+_LEAST_MUA_PER_VOXEL = 1e-5
 _TIME_LIMIT_S = 1e-7  # Over 20 m of path.
 _WAY_OUT = "or use the built-in engine (engine=builtin)."
 
@@ -66,7 +67,7 @@ class McxVolume:
         settings: MCX's configuration, less the photons, the seed and `properties`.
         slice_weights: (elevation,) weights that average over the domain's slice.
         field: Where the tissue lies in a (depth, lateral) plane of the volume.
-        lid_area_mm2: Energy that the lid absorbs for each unit of fluence in its voxels. Zero with no lid.
+        lid_labels: The rows of `properties` that make the lid.
     """
 
     def __init__(self, scene: Scene, labels: ArrayLike | None = None) -> None:
@@ -90,7 +91,7 @@ class McxVolume:
         voxels = np.pad(index.transpose(0, 2, 1) + 1, margins, mode="edge").T
 
         self.field = np.s_[lid : lid + tissue.shape[0], beside : beside + tissue.shape[1]]
-        self.lid_area_mm2 = lid * _LID_MUA_PER_VOXEL * tissue.pixel_mm**2
+        self.lid_labels = np.s_[1 + len(tissue.media) :]
         half_slice = domain.slice_mm / tissue.pixel_mm / 2
         faces = np.clip(np.arange(elevation + 1) - elevation / 2, -half_slice, half_slice)
         self.slice_weights: list[float] = (np.diff(faces) / (2 * half_slice)).tolist()
@@ -101,6 +102,7 @@ class McxVolume:
             "tstart": 0.0,
             "tend": _TIME_LIMIT_S,
             "tstep": _TIME_LIMIT_S,
+            "minenergy": 0.0,  # MCX's roulette books each survivor's gain in weight as negative fluence.
             "isreflect": 1,
             "bc": "aaaaaa" if lid else "aamaaa",
             "issavedet": 0,
@@ -111,6 +113,10 @@ class McxVolume:
         """Return MCX's table of µa, µs, g and n, for one (medium,) setting of absorption."""
         tissue = self._scene.tissue
         _, musp_per_mm, g, n = tissue.table.T
+        # MCX finds fluence as lost weight over µa, which float32 rounds by up to 10 % where µa is slight
+        # but not zero. At 0.1 mm pixels this moves µa by at most 5e-5 per mm.
+        least_per_mm = _LEAST_MUA_PER_VOXEL / tissue.pixel_mm
+        mua_per_mm = np.where(mua_per_mm < least_per_mm / 2, 0, np.maximum(mua_per_mm, least_per_mm))
         media = np.stack([mua_per_mm, musp_per_mm / (1 - g), g, n], axis=1)
         lids = [[_LID_MUA_PER_VOXEL / tissue.pixel_mm, 0, 1, lid_n] for lid_n in self._lid_n]
         return np.array([[0, 0, 1, 1], *media, *lids], dtype=np.float32)
