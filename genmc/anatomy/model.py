@@ -17,6 +17,7 @@ Changes = Mapping[Any, Change | Medium]
 """Departures from the recipes, or measured media in their place, by `Role` or by label."""
 
 SKIN_ROLES = (Role.SKIN, Role.EPIDERMIS, Role.DERMIS)
+BULK_ROLES = (Role.FAT, Role.MUSCLE, Role.SOFT_TISSUE)
 VESSEL_ROLES = (Role.ARTERY, Role.VEIN)
 
 

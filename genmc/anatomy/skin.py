@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 from scipy.special import ndtr
 
-from genmc.anatomy.model import SKIN_ROLES, Anatomy
+from genmc.anatomy.model import BULK_ROLES, SKIN_ROLES, Anatomy
 from genmc.optics.checks import check_count, check_number
 from genmc.optics.recipes import EPIDERMIS_MM, SKIN_MM, Role
 from genmc.optics.tissue import MAX_SIDE_PIXELS, check_pixel
@@ -17,7 +17,7 @@ from genmc.optics.tissue import MAX_SIDE_PIXELS, check_pixel
 LABELS = {role: label for label, role in enumerate(Role)}
 """The label of each role in the anatomy that we draw. Gel is 0."""
 
-_BULK_ROLES = (Role.FAT, Role.MUSCLE, Role.SOFT_TISSUE)
+
 _SLOPE_SMOOTHING_MM = 0.5  # A traced line jitters by a pixel, which is no slope of the skin.
 _STRAY_GEL_MM2 = 1.0
 _THIN_PIXELS = 10
@@ -143,7 +143,7 @@ def from_mask(
         layers: Its skin settings apply; `skin_layers=0` leaves the mask as drawn.
     """
     drawn, layers = Anatomy(np.asarray(labels), roles, pixel_mm), layers or Layers()
-    living = drawn.mask(*SKIN_ROLES, *_BULK_ROLES)
+    living = drawn.mask(*SKIN_ROLES, *BULK_ROLES)
     if not layers.skin_layers or Role.EPIDERMIS in drawn.roles.values() or not living.any():
         return drawn
     drawn_mm = layers.drawn_epidermis_mm(drawn.pixel_mm)

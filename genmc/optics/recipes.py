@@ -5,8 +5,9 @@ excised tissue, we follow the former. "Jacques" is Phys. Med. Biol. 58:R37 (2013
 of J. Biomed. Opt. 23:121608 (2018) and 28:115001 (2023).
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 import numpy as np
 
@@ -63,7 +64,8 @@ class Change:
         blood: Factor on haemoglobin, or on the sulfates of a tube or the ink of a phantom.
         water: Factor on water.
         fat: Factor on fat.
-        scattering: Factor on reduced scattering.
+        scattering: Factor on reduced scattering at 770 nm, midway between the usual 690 and 850 nm.
+        scattering_power: Added to the power b with which scattering falls with wavelength.
     """
 
     so2: float | None = None
@@ -72,12 +74,18 @@ class Change:
     water: float = 1.0
     fat: float = 1.0
     scattering: float = 1.0
+    scattering_power: float = 0.0
 
     def __post_init__(self) -> None:
         if self.so2 is not None:
             check_number("so2", self.so2, 0, 1, "It is a fraction, not a percentage.")
-        for factor in fields(self)[1:]:
-            check_number(f"The factor on {factor.name}", getattr(self, factor.name), 0, 100)
+        for name in ("melanin", "blood", "water", "fat", "scattering"):
+            check_number(f"The factor on {name}", getattr(self, name), 0, 100)
+        check_number("scattering_power", self.scattering_power, -2, 2)
+
+    def scattering_at(self, wavelength_nm: float) -> float:
+        """Return the factor on reduced scattering at a wavelength."""
+        return self.scattering * (wavelength_nm / 770) ** -self.scattering_power
 
 
 @dataclass(frozen=True)
@@ -142,17 +150,17 @@ def medium(
         return Medium(change.blood * float(spectra.sulfates(wavelength_nm, q)), 0.0, n=WATER_N)
     recipe = RECIPES[role]
     so2 = recipe.so2 if change.so2 is None else change.so2
+    oxy, deoxy, water, fat, melanosomes = _absorbers(wavelength_nm)
     mua_per_mm = (
-        change.blood * recipe.blood * spectra.blood(wavelength_nm, so2)
-        + change.water * recipe.water * spectra.water(wavelength_nm)
-        + change.fat * recipe.fat * spectra.fat(wavelength_nm)
+        change.blood * recipe.blood * (so2 * oxy + (1 - so2) * deoxy)
+        + change.water * recipe.water * water
+        + change.fat * recipe.fat * fat
     )
     if role is Role.EPIDERMIS:
-        melanosomes = change.melanin * MELANOSOME_FRACTIONS[check_skin_type(skin_type) - 1]
-        mua_per_mm += melanosomes * spectra.melanosomes(wavelength_nm)
+        mua_per_mm += change.melanin * MELANOSOME_FRACTIONS[check_skin_type(skin_type) - 1] * melanosomes
     musp_per_mm = recipe.musp_500_per_mm * (wavelength_nm / 500) ** -recipe.scattering_power
     g = 0.62 + 0.00029 * wavelength_nm if recipe.g is None else recipe.g
-    return Medium(float(mua_per_mm), change.scattering * musp_per_mm, g, recipe.n)
+    return Medium(float(mua_per_mm), change.scattering_at(wavelength_nm) * musp_per_mm, g, recipe.n)
 
 
 def mix(first: Medium, second: Medium, *, share: float) -> Medium:
@@ -161,10 +169,16 @@ def mix(first: Medium, second: Medium, *, share: float) -> Medium:
     return Medium(*(other + share * (value - other) for value, other in pairs))
 
 
+@lru_cache(maxsize=64)
+def _absorbers(wavelength_nm: float) -> tuple[float, ...]:
+    each = (spectra.oxyhaemoglobin, spectra.deoxyhaemoglobin, spectra.water, spectra.fat, spectra.melanosomes)
+    return tuple(float(spectrum(wavelength_nm)) for spectrum in each)
+
+
 def _intralipid(wavelength_nm: float, change: Change) -> Medium:
     """Return the paper's phantom, whose "1 % Intralipid" we read as 1 % lipid."""
     # A tenth of the 10 % stock of van Staveren et al., Appl. Opt. 30:4507 (1991).
     mus_per_mm, g = 0.1 * 2.54e8 * wavelength_nm**-2.4, 1.1 - 0.00058 * wavelength_nm
     ink_per_mm = change.blood * PHANTOM_INK_FRACTION * spectra.india_ink(wavelength_nm)
     mua_per_mm = ink_per_mm + change.water * spectra.water(wavelength_nm)
-    return Medium(float(mua_per_mm), change.scattering * mus_per_mm * (1 - g), g, WATER_N)
+    return Medium(float(mua_per_mm), change.scattering_at(wavelength_nm) * mus_per_mm * (1 - g), g, WATER_N)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 WAVELENGTH_RANGE_NM = (650.0, 1000.0)
+SULFATE_LIMIT_NM = 950.0
 
 # ln(10) x 150 g/L / 64,500 g/mol, from 1/cm to 1/mm (Jacques, Phys. Med. Biol. 58:R37, 2013).
 _BLOOD_PER_EXTINCTION = np.log(10) * 150 / 64_500 / 10

@@ -1,0 +1,76 @@
+"""Anatomy from a folder of masks that users drew."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from genmc.anatomy.model import Anatomy
+from genmc.anatomy.skin import Layers, from_mask
+from genmc.anatomy.sources import Drawn, OnGrid
+from genmc.io.images import read_images
+from genmc.io.masks import read_mask
+from genmc.io.pictures import PICTURE_SUFFIXES
+from genmc.optics.recipes import Role
+
+
+@dataclass(frozen=True)
+class MaskFolder(OnGrid):
+    """Each mask under a folder in turn, cut or continued to the field and mirrored at random.
+
+    A volume gives a random slice each time. All that comes from one file counts as one anatomy.
+
+    Attributes:
+        folder: Searched with its subfolders.
+        roles: The role of each label, by number, colour ("#rrggbb") or name in the file.
+        layout: What the files leave open, as the fields of `genmc.io.images.Layout`.
+        skin_layers: As in `Layers`.
+        checksum: Of the files, in place of their path, so that edited masks never mix into a dataset.
+    """
+
+    folder: str
+    roles: Mapping[Any, str]
+    layout: Mapping[str, Any]
+    skin_layers: int
+    checksum: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.files:
+            raise ValueError(
+                f"There are no masks in {Path(self.folder).absolute()}. Give anatomy.folder, with files that "
+                f"end in {', '.join(PICTURE_SUFFIXES)}."
+            )
+        digest = hashlib.sha256()
+        for number, path in enumerate(self.files):
+            self.draw(np.random.default_rng(0), number)  # A bad file stops the run before it starts.
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        object.__setattr__(self, "checksum", digest.hexdigest())
+
+    @cached_property
+    def files(self) -> list[Path]:
+        """The masks, in the order of their paths."""
+        found = (path for path in Path(self.folder).rglob("[!.]*") if path.is_file())
+        return sorted(path for path in found if path.name.lower().endswith(PICTURE_SUFFIXES))
+
+    def draw(self, rng: np.random.Generator, number: int) -> Drawn:
+        """Read one anatomy."""
+        position = number % len(self.files)
+        path, layout = self.files[position], dict(self.layout)
+        if layout.get("frame") is None:
+            layout["frame"] = int(rng.integers(len(read_images(path, **layout).frames)))
+        mask = read_mask(path, **layout)
+        roles = {label: Role(role) for label, role in mask.assign(self.roles).items()}
+        anatomy = Anatomy(mask.labels, roles, mask.pixel_mm)
+        # An epidermis that we add is painted on the final grid, and one that was drawn is carried over to it.
+        anatomy = anatomy.resampled(self.shape, self.pixel_mm)
+        if Role.EPIDERMIS not in anatomy.roles.values():
+            anatomy = from_mask(anatomy.labels, anatomy.roles, self.pixel_mm, Layers(self.skin_layers))
+        if rng.random() < 0.5:
+            anatomy = replace(anatomy, labels=anatomy.labels[:, ::-1])
+        return Drawn(anatomy, "masks", position)

@@ -1,0 +1,2 @@
+# Frozen test anatomy, on fields and pitches of its own.
+kind: heldout

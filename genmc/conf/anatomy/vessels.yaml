@@ -1,0 +1,4 @@
+defaults:
+  - layered
+
+max_vessels: 8

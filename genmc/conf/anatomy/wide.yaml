@@ -1,0 +1,2 @@
+# Every training family, on fields and pitches of its own.
+kind: wide

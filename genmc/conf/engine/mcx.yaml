@@ -1,0 +1,3 @@
+# MCX through pmcx, on an NVIDIA GPU.
+kind: mcx
+backend: cuda

@@ -1,0 +1,3 @@
+# MCX through pmcxcl, on any OpenCL device.
+kind: mcx
+backend: opencl

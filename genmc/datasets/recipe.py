@@ -1,0 +1,155 @@
+"""A dataset's settings, checked, and the case that each number stands for."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import asdict, dataclass, fields
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from genmc.anatomy.mask_folder import MaskFolder
+from genmc.anatomy.sources import Drawn, Limbs, PaperLayers, Wide
+from genmc.anatomy.unseen import HeldOut, Sites
+from genmc.datasets.case import STORAGES, Case, pack
+from genmc.datasets.optics import OPTICS, Optics
+from genmc.optics import PAPER_BOX, Domain, Medium, Probe, Tissue
+from genmc.optics.checks import check_count
+from genmc.optics.spectra import check_wavelengths
+from genmc.transport import Engine, Scene
+from genmc.transport.engine import MAX_PHOTONS
+
+MAX_ANATOMIES = 1_000_000
+MAX_SETTINGS = 256
+
+SOURCES = {
+    "paper": PaperLayers,
+    "limbs": Limbs,
+    "wide": Wide,
+    "masks": MaskFolder,
+    "heldout": HeldOut,
+    "sites": Sites,
+}
+PROBES = {"rows": Probe, "fibre_bundle": Probe.fibre_bundle}
+DOMAINS = {"custom": Domain, "paper_box": lambda: PAPER_BOX}
+# Imported on use, since each needs libraries of its own.
+ENGINES = {"builtin": "BuiltinEngine", "cuda": "CudaEngine", "mcx": "McxEngine"}
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The keys of a `data` config that shape the maps. conf/data/layered.yaml describes them."""
+
+    seed: int
+    test_only: bool
+    anatomies: int
+    settings: int
+    photons: int
+    batches: int
+    optics: str
+    wavelengths_nm: tuple[float, ...] | None
+    storage: str
+
+    def __post_init__(self) -> None:
+        limits = {
+            "seed": (0, 2**63),
+            "anatomies": (1, MAX_ANATOMIES),
+            "settings": (1, MAX_SETTINGS),
+            "photons": (1, MAX_PHOTONS),
+            "batches": (1, 1024),
+        }
+        for name, (low, high) in limits.items():
+            object.__setattr__(self, name, check_count(f"data.{name}", getattr(self, name), low, high))
+        check_count("data.batches", self.batches, 1, self.photons, "Each batch needs a photon.")
+        _check_choice("data.optics", self.optics, OPTICS)
+        _check_choice("data.storage", self.storage, STORAGES)
+        if self.wavelengths_nm is not None:
+            wavelengths_nm = tuple(np.unique(check_wavelengths(self.wavelengths_nm)).tolist())
+            check_count("The number of data.wavelengths_nm", len(wavelengths_nm), 1, 9)
+            if self.optics in ("ranges", "mixed"):
+                raise ValueError(
+                    f"data.optics={self.optics} has no wavelength. Set data.wavelengths_nm=null."
+                )
+            object.__setattr__(self, "wavelengths_nm", wavelengths_nm)
+
+
+class Recipe:
+    """Everything that decides a dataset's content.
+
+    Args:
+        config: Plain "data", "anatomy", "engine" and "probe" mappings, as the config groups give them.
+    """
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        data = config["data"]
+        if "photons" not in data:
+            raise ValueError(f"data={data['name']} reads existing files, so there is nothing to simulate.")
+        self.sizes = Sizes(**{field.name: data[field.name] for field in fields(Sizes)})
+        self.probe: Probe = build("probe", config["probe"], PROBES)
+        self.domain: Domain = build("data.domain", data["domain"], DOMAINS)
+        self.engine: Engine = build_engine(config["engine"])
+        self.source = build("anatomy", config["anatomy"], SOURCES)
+        self._kinds = {group: config[group]["kind"] for group in ("anatomy", "engine")}
+        self._wavelengths_nm = self.sizes.wavelengths_nm or (None,)
+        self.cases = self.sizes.anatomies * len(self._wavelengths_nm)
+
+    def describe(self) -> dict[str, Any]:
+        """Return the resolved settings, without those that change no map, such as threads and paths."""
+        described = {"data": asdict(self.sizes), "probe": asdict(self.probe), "domain": asdict(self.domain)}
+        for group, part in (("anatomy", self.source), ("engine", self.engine)):
+            settings = {
+                f.name: getattr(part, f.name) for f in fields(part) if f.name not in ("threads", "folder")
+            }
+            described[group] = {"kind": self._kinds[group], **settings}
+        return described
+
+    def draw(self, number: int) -> tuple[Drawn, Optics, Scene]:
+        """Draw a case's anatomy and optics. Its other wavelengths get the same anatomy and the same people."""
+        anatomy_number, position = divmod(number, len(self._wavelengths_nm))
+        rng = np.random.default_rng([anatomy_number, self.sizes.seed])
+        drawn: Drawn = self.source.draw(rng, anatomy_number)
+        anatomy, sizes = drawn.anatomy, self.sizes
+        optics = OPTICS[sizes.optics](rng, anatomy, sizes.settings, self._wavelengths_nm[position])
+        media = {label: Medium(*row) for label, row in zip(anatomy.roles, optics.tables[0], strict=True)}
+        tissue = Tissue(anatomy.labels, media, anatomy.pixel_mm)
+        return drawn, optics, Scene(tissue, self.probe, self.domain, optics.tables[..., 0])
+
+    def simulate(self, number: int, progress: bool = False) -> Case:
+        """Return a case. It depends on the settings and its number alone, never on what ran before it."""
+        drawn, optics, scene = self.draw(number)
+        key = [number // len(self._wavelengths_nm), round(1000 * (optics.wavelength_nm or 0)) + 1]
+        seed = int(np.random.SeedSequence(self.sizes.seed, spawn_key=key).generate_state(1, np.uint64)[0])
+        light = self.engine.run(scene, self.sizes.photons, seed, self.sizes.batches, progress)
+        return Case(
+            index=scene.tissue.index,
+            stored=pack(light.batches, self.sizes.storage),
+            pixel_mm=scene.tissue.pixel_mm,
+            roles=dict(enumerate(drawn.anatomy.roles.values())),
+            family=drawn.family,
+            anatomy_id=drawn.anatomy_id,
+            **optics._asdict(),
+        )
+
+
+def build(group: str, node: Mapping[str, Any], kinds: Mapping[str, Callable[..., Any]]) -> Any:
+    """Call the maker of a config's `kind` with its other keys. Null keeps the maker's default."""
+    _check_choice(f"{group}.kind", node.get("kind"), kinds)
+    make = kinds[node["kind"]]
+    settings = {name: value for name, value in node.items() if name != "kind" and value is not None}
+    try:
+        inspect.signature(make).bind(**settings)
+    except TypeError as error:
+        raise ValueError(f"{group} of kind {node['kind']}: {error}.") from None
+    return make(**settings)
+
+
+def build_engine(node: Mapping[str, Any]) -> Engine:
+    """Return the engine of an `engine` config."""
+    kind = _check_choice("engine.kind", node.get("kind"), ENGINES)
+    return build("engine", node, {kind: getattr(import_module(f"genmc.transport.{kind}"), ENGINES[kind])})
+
+
+def _check_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} is {value!r}. Choose from {', '.join(choices)}.")
+    return value
