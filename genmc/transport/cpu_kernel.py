@@ -1,6 +1,8 @@
 """The CPU's photon loop: vector passes over all lanes, then events for the few lanes that have one."""
 
+from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numba
 import numpy as np
@@ -57,8 +59,8 @@ def _copy_photon(words: NDArray[np.uint32], depths: Depths, source: int, target:
         depths[u64(target), setting] = depths[u64(source), setting]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy", _nrt=False)
-def _trace(
+@inlined
+def _photon_loop(
     records: Any, words: NDArray[np.uint32], depths: Depths, world: World, tally: Tally, photons: int
 ) -> None:
     lanes: Lanes = records[0]
@@ -107,3 +109,18 @@ def _trace(
                 elif going_on == 2:
                     _copy_photon(words, depths, i, live)
                     live += 1
+
+
+def _compile(source_checksum: int) -> Any:
+    """Return the kernel. Numba's cache watches one file and a closure's values, so the checksum covers the rest."""
+
+    @numba.njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy", _nrt=False)
+    def kernel(records: Any, words: Any, depths: Depths, world: World, tally: Tally, photons: int) -> int:
+        _photon_loop(records, words, depths, world, tally, photons)
+        return source_checksum
+
+    return kernel
+
+
+_SOURCES = [Path(__file__).with_name(f"{name}.py") for name in ("arithmetic", "boxes", "events", "flight")]
+_trace = _compile(crc32(b"".join(source.read_bytes() for source in _SOURCES)))

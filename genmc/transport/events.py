@@ -37,6 +37,7 @@ REFLECTED, TRANSMITTED = -2, -1
 REVIEW_EVERY_STEPS = 32
 _MAX_POINTS_PER_STEP = 64
 _SPLIT_ABOVE = f32(2)
+_HAIR = f32(2.0**-11)  # The least that still changes a position in the widest image.
 
 
 def add(tally: Tally, row: int, setting: int, amount: f32) -> None:
@@ -82,16 +83,13 @@ def record_step(lanes: Lanes, i: int, depths: Depths, world: World, tally: Tally
 
     A clear medium has long steps, so it gets evenly spaced points, about one to a pixel.
     """
-    y, uy, step = lanes.y[i], lanes.uy[i], lanes.step[i]
-    per_y = ONE / (uy if abs(uy) > f32(1e-12) else f32(1e-12))
-    # Distances back along the step.
-    to_upper, to_lower = (y - world.half_slice) * per_y, (y + world.half_slice) * per_y
-    start = larger(smaller(to_upper, to_lower), ZERO)
-    length = larger(smaller(larger(to_upper, to_lower), step) - start, ZERO)
-    points = 1
+    start, end = _overlap(ZERO, lanes.step[i], lanes.y[i], lanes.uy[i], -world.half_slice, world.half_slice)
+    points, length = 1, end - start
     if lanes.free_path[i] > f32(1e3):
-        points = 1 + int(smaller(length, f32(_MAX_POINTS_PER_STEP)))
-        length /= f32(points)
+        start, end = _overlap(start, end, lanes.x[i], lanes.ux[i], ZERO, world.columns)
+        start, end = _overlap(start, end, lanes.z[i], lanes.uz[i], ZERO, world.rows)
+        points = 1 + int(smaller(end - start, f32(_MAX_POINTS_PER_STEP)))
+        length = (end - start) / f32(points)
     back = start + lanes.chance[i] * length
     for _ in range(points):
         x, z = lanes.x[i] - back * lanes.ux[i], lanes.z[i] - back * lanes.uz[i]
@@ -110,8 +108,9 @@ def meet_face(lanes: Lanes, i: int, depths: Depths, world: World, tally: Tally) 
     # The pixel beyond is found from the box, not the position, so that rounding cannot skip a medium.
     x_beyond = right + HALF if ux > ZERO else left - HALF
     z_beyond = bottom + HALF if uz > ZERO else top - HALF
-    x_within = smaller(larger(lanes.x[i], left), right - HALF)
-    z_within = smaller(larger(lanes.z[i], top), bottom - HALF)
+    # Looking a hair ahead keeps a photon that sits exactly on a corner from circling it for ever.
+    x_within = smaller(larger(lanes.x[i] + (_HAIR if ux > ZERO else -_HAIR), left), right - HALF)
+    z_within = smaller(larger(lanes.z[i] + (_HAIR if uz > ZERO else -_HAIR), top), bottom - HALF)
     x, z = x_beyond if sideways else x_within, z_within if sideways else z_beyond
 
     at_wall = (x < world.x_edges[0]) | (x > world.x_edges[-1]) | (z > world.z_edges[-1])
@@ -164,6 +163,15 @@ def review(lanes: Lanes, i: int, depths: Depths, world: World, may_split: bool) 
         lanes.weight[i] *= HALF
         return 2
     return 1
+
+
+@inlined
+def _overlap(start: f32, end: f32, position: f32, cosine: f32, low: f32, high: f32) -> tuple[f32, f32]:
+    """Narrow a span of distances back along a step to where one coordinate lay between `low` and `high`."""
+    per_coordinate = ONE / (cosine if abs(cosine) > f32(1e-12) else f32(1e-12))
+    to_low, to_high = (position - low) * per_coordinate, (position - high) * per_coordinate
+    start = larger(smaller(to_low, to_high), start)
+    return start, larger(smaller(larger(to_low, to_high), end), start)
 
 
 @inlined
