@@ -5,9 +5,10 @@ from numpy.typing import NDArray
 
 from genmc.optics import Domain, Probe, Tissue
 from genmc.transport.builtin import BuiltinEngine
+from genmc.transport.cuda import CudaEngine
 from genmc.transport.engine import Engine, Light, Scene
 
-__all__ = ["BuiltinEngine", "Engine", "Light", "Scene", "monte_carlo"]
+__all__ = ["BuiltinEngine", "CudaEngine", "Engine", "Light", "Scene", "monte_carlo"]
 
 
 def monte_carlo(

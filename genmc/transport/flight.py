@@ -50,7 +50,9 @@ PHOTON_WORDS = len(_PHOTON_FIELDS)
 def lanes_dtype(count: int) -> np.dtype:
     """Return the record for `count` lanes. Viewed as (field, lane) words, a photon follows its lane's stream."""
     fields = _STREAM_FIELDS | _PHOTON_FIELDS | _STEP_FIELDS
-    return np.dtype([(name, kind, (count,)) for name, kind in fields.items()], align=True)
+    return np.dtype(
+        (np.record, np.dtype([(name, kind, (count,)) for name, kind in fields.items()], align=True))
+    )
 
 
 @inlined
