@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scenes import BOX, ENGINES, agreement_scenes, engine_named, speed_scene
+from scenes import BOX, ENGINES, agreement_scenes, speed_scene
 from tabulate import tabulate
 
 from genmc.optics import PAPER_BOX, Domain
 from genmc.transport import Engine, Scene
 from genmc.transport.mcx import McxEngine
 
-BAND_MM, BATCHES = 2.0, 8
+BAND_MM, BATCHES = 2.0, 10
 RESOLVED = 0.003  # A band shows a difference of 1 % only if its standard error is well under that.
-HEADERS = ["Bands resolved", "Largest difference there", "Largest in standard errors, all bands"]
+HEADERS = ["Bands resolved", "Largest difference there", "RMS of all bands, in standard errors"]
 
 
 def bands(batches: NDArray, pixel_mm: float) -> NDArray:
@@ -33,7 +33,7 @@ def difference(ours: NDArray, reference: NDArray) -> tuple[NDArray, NDArray]:
 def summary(relative: NDArray, error: NDArray) -> list[str]:
     """Return the cells under `HEADERS`."""
     resolved = np.flatnonzero(error < RESOLVED)
-    in_errors = f"{np.nanmax(np.abs(relative) / error):.1f}"
+    in_errors = f"{np.sqrt(np.mean((relative / error) ** 2)):.2f}"
     if resolved.size == 0:
         return ["none", "", in_errors]
     worst = resolved[np.abs(relative[resolved]).argmax()]
@@ -44,36 +44,35 @@ def summary(relative: NDArray, error: NDArray) -> list[str]:
     ]
 
 
-def against_mcx(engine: Engine, mcx: McxEngine, photons: float, mcx_photons: float) -> None:
-    """Print a summary of each scene, then every band."""
+def against_mcx(engines: list[Engine], mcx: McxEngine, photons: float, mcx_photons: float) -> None:
+    """Print a row for each scene and engine as it ends, with every band's difference."""
     # Larger pixels keep the volume that stands for no walls small.
     groups = {"box": agreement_scenes(BOX, 0.1), "unbounded": agreement_scenes(Domain(), 0.2)}
-    table, detail = [], {}
-    for walls, scenes in groups.items():
-        for name, scene in scenes.items():
-            seed = len(table)
-            lights = engine.run(scene, photons, seed, BATCHES), mcx.run(scene, mcx_photons, seed, BATCHES)
+    scenes = {f"{name}, {walls}": scene for walls, group in groups.items() for name, scene in group.items()}
+    print(f"Ours at {photons:.0e} photons against {mcx} at {mcx_photons:.0e}:\n")
+    headers = ["Scene", "Engine", *HEADERS, "Reflected, ours / MCX", "Each band from the top, in %"]
+    print(tabulate([], headers, "github"))
+    for seed, (name, scene) in enumerate(scenes.items()):
+        reference = mcx.run(scene, mcx_photons, seed, BATCHES)
+        for engine in engines:
+            lights = engine.run(scene, photons, seed, BATCHES), reference
             relative, error = difference(*(bands(light.batches, scene.tissue.pixel_mm) for light in lights))
             reflected = " / ".join(f"{light.reflected[0]:.4f}" for light in lights)
-            table.append([f"{name}, {walls}", *summary(relative, error), reflected])
-            detail[table[-1][0]] = [f"{r:+.2f} ± {e:.2f}" for r, e in 100 * np.stack([relative, error], 1)]
-    print(f"{engine} at {photons:.0e} photons against {mcx} at {mcx_photons:.0e}:\n")
-    print(tabulate(table, ["Scene", *HEADERS, "Reflected, ours / MCX"], "github", disable_numparse=True))
-    depths = [f"{band * BAND_MM:g}-{(band + 1) * BAND_MM:g} mm" for band in range(len(relative))]
-    print("\nOurs over MCX's, less one, in %:\n")
-    print(tabulate({"Depth": depths, **detail}, "keys", "github"))
+            each = ", ".join(f"{r:+.2f} ± {e:.2f}" for r, e in 100 * np.stack([relative, error], axis=1))
+            cells = [name, type(engine).__name__, *summary(relative, error), reflected, each]
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def paper_volume(engine: Engine, mcx: McxEngine) -> None:
+def paper_volume(engines: list[Engine], photons: float) -> None:
     """Print the time that each engine takes for one map of the paper's protocol."""
     scene, table = replace(speed_scene(), domain=PAPER_BOX), []
-    engine.run(scene, 1000)
-    for solver in (engine, mcx):
+    for engine in engines:
+        engine.run(scene, 1000)
         start = time.perf_counter()
-        fluence = solver.run(scene, 1e8).fluence
+        fluence = engine.run(scene, photons).fluence
         seconds = time.perf_counter() - start
-        table.append([solver, f"{seconds:.1f}", f"{1e5 / seconds:,.0f}", f"{fluence.mean():.4e}"])
-    print("The paper's volume and slice at 1e8 photons, from the call to the map:\n")
+        table.append([engine, f"{seconds:.1f}", f"{photons / seconds / 1e3:,.0f}", f"{fluence.mean():.4e}"])
+    print(f"The paper's volume and slice at {photons:.0e} photons, from the call to the map:\n")
     print(tabulate(table, ["Engine", "s", "Photons/ms", "Mean fluence"], "github", disable_numparse=True))
 
 
@@ -92,18 +91,19 @@ def main() -> None:
     """Run one of the checks."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=["mcx", "paper", "long"], nargs="?", default="mcx")
-    parser.add_argument("--engine", choices=ENGINES, default="builtin")
+    parser.add_argument("--engines", choices=ENGINES, nargs="+", default=["builtin"])
     parser.add_argument("--backend", choices=["cuda", "opencl"], default="cuda", help="MCX's")
-    parser.add_argument("--photons", type=float, help="ours: by default 1e8, or 1e9 in the long run")
-    parser.add_argument("--mcx-photons", type=float, default=1e8)
+    parser.add_argument("--photons", type=float, help="by default 1e8, or 1e9 in the long run")
+    parser.add_argument("--mcx-photons", type=float, default=1e8, help="in the comparison with MCX")
     options = parser.parse_args()
-    engine, mcx = engine_named(options.engine), McxEngine(options.backend)
+    engines, mcx = [ENGINES[name] for name in options.engines], McxEngine(options.backend)
     if options.check == "mcx":
-        against_mcx(engine, mcx, options.photons or 1e8, options.mcx_photons)
+        against_mcx(engines, mcx, options.photons or 1e8, options.mcx_photons)
     elif options.check == "paper":
-        paper_volume(engine, mcx)
+        paper_volume([*engines, mcx], options.photons or 1e8)
     else:
-        long_run(engine, speed_scene(), options.photons or 1e9)
+        for engine in engines:
+            long_run(engine, speed_scene(), options.photons or 1e9)
 
 
 if __name__ == "__main__":

@@ -4,15 +4,15 @@ The built-in engine is tuned on the speed scene alone, so that the others show h
 """
 
 from dataclasses import replace
-from pkgutil import resolve_name
 
 import numpy as np
 
 from genmc.anatomy import pixel_centres
 from genmc.optics import PAPER_BOX, Domain, Medium, Probe, Tissue
-from genmc.transport import Engine, Scene
+from genmc.transport import BuiltinEngine, Scene
+from genmc.transport.cuda import CudaEngine
 
-ENGINES = {"builtin": "genmc.transport:BuiltinEngine", "cuda": "genmc.transport.cuda:CudaEngine"}
+ENGINES = {"builtin": BuiltinEngine(), "cuda": CudaEngine()}
 BOX = replace(PAPER_BOX, slice_mm=Domain().slice_mm)
 
 WATER, SKIN, SOFT_TISSUE, BLOOD, EPIDERMIS, DERMIS, INTRALIPID = range(7)
@@ -25,11 +25,6 @@ MEDIA = {
     DERMIS: Medium(0.028, 3.0, g=0.82, n=1.39),
     INTRALIPID: Medium(0.002, 1.17, g=0.7, n=1.33),
 }
-
-
-def engine_named(name: str) -> Engine:
-    """Return one of `ENGINES`, with its default settings."""
-    return resolve_name(ENGINES[name])()
 
 
 def limb(

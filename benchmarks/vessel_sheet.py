@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scenes import ENGINES, engine_named
+from scenes import ENGINES
 from tabulate import tabulate
 
 from genmc.anatomy import LABELS, Anatomy, Role, from_skin_line
@@ -57,7 +57,7 @@ def main() -> None:
     parser.add_argument("--diameters-mm", type=float, nargs="+", default=[0.5, 1, 2, 3])
     parser.add_argument("--so2", type=float, nargs="+", default=[0.6, 0.98])
     options = parser.parse_args()
-    mcx, engine, photons = McxEngine(options.backend), engine_named(options.engine), int(options.photons)
+    mcx, engine, photons = McxEngine(options.backend)(options.engine), int(options.photons)
 
     without_vessel = [
         engine.run(Scene(BACKGROUND.tissue(nm, SKIN_TYPE), domain=DOMAIN), photons) for nm in WAVELENGTHS_NM

@@ -1,17 +1,17 @@
 import os
 from functools import cache
-from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 
 from genmc.optics import Medium, Tissue
 from genmc.transport import BuiltinEngine
+from genmc.transport.cuda import CudaEngine
 from genmc.transport.mcx import McxEngine
 
 ENGINES = {
     "builtin": BuiltinEngine,
-    "cuda": lambda: resolve_name("genmc.transport.cuda:CudaEngine")(),
+    "cuda": CudaEngine,
     "mcx": lambda: McxEngine("cuda"),
     "mcxcl": lambda: McxEngine("opencl"),
 }

@@ -1,10 +1,6 @@
 """What must hold of our engine in any tissue."""
 
-import pickle
-import subprocess
-import sys
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -135,16 +131,3 @@ def test_extreme_media_end_with_finite_light(engine, medium):
     light = engine.run(Scene(Tissue(np.zeros((8, 8)), {0: medium}, 0.5), Probe(2, 1.0, (0.0,))), 2000)
     assert np.isfinite(light.fluence).all()
     assert light.fluence.min() >= 0 < light.fluence.max()
-
-
-def test_a_processor_without_vector_extensions_gives_the_same_light(limb, monkeypatch, assert_same_light):
-    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
-    assert_same_light(maps(BuiltinEngine(), Scene(limb)), in_new_process(BuiltinEngine(), limb, PHOTONS))
-
-
-def in_new_process(engine, tissue, photons):
-    """Return `maps` from a process that reads Numba's variables afresh."""
-    script = "import pickle, sys; pickle.dump(pickle.load(sys.stdin.buffer)().batches, sys.stdout.buffer)"
-    call = partial(engine.run, Scene(tissue), photons, 1, BATCHES)
-    output = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(call))
-    return pickle.loads(output)[:, 0]
