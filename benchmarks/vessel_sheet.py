@@ -57,7 +57,7 @@ def main() -> None:
     parser.add_argument("--diameters-mm", type=float, nargs="+", default=[0.5, 1, 2, 3])
     parser.add_argument("--so2", type=float, nargs="+", default=[0.6, 0.98])
     options = parser.parse_args()
-    mcx, engine, photons = McxEngine(options.backend)(options.engine), int(options.photons)
+    mcx, engine, photons = McxEngine(options.backend), ENGINES[options.engine], int(options.photons)
 
     without_vessel = [
         engine.run(Scene(BACKGROUND.tissue(nm, SKIN_TYPE), domain=DOMAIN), photons) for nm in WAVELENGTHS_NM
