@@ -30,7 +30,8 @@ class Anatomy:
         roles: The role of each label, 0 included. Labels that no pixel has are dropped.
         pixel_mm: Side of the square pixels.
         epidermis_shares: For `Role.EPIDERMIS` and `Role.SKIN`, how much of such a pixel is truly epidermis;
-            the rest is dermis. So a layer that is drawn too thick keeps its absorption times thickness.
+            the rest is dermis. So a layer that is drawn too thick, or with a share above 1 a little too
+            thin, keeps its absorption times thickness.
     """
 
     labels: NDArray[np.integer]
@@ -52,7 +53,7 @@ class Anatomy:
             "roles": {label: Role(self.roles[label]) for label in used},
             "pixel_mm": check_pixel(self.pixel_mm),
             "epidermis_shares": {
-                role: check_number("epidermis_shares", s, 0, 1) for role, s in shares.items()
+                role: check_number("epidermis_shares", s, 0, 2) for role, s in shares.items()
             },
         }
         for name, value in checked.items():

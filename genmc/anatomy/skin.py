@@ -20,7 +20,6 @@ LABELS = {role: label for label, role in enumerate(Role)}
 
 _SLOPE_SMOOTHING_MM = 0.5  # A traced line jitters by a pixel, which is no slope of the skin.
 _STRAY_GEL_MM2 = 1.0
-_THIN_PIXELS = 10
 
 
 @dataclass(frozen=True)
@@ -143,17 +142,19 @@ def from_mask(
         layers: Its skin settings apply; `skin_layers=0` leaves the mask as drawn.
     """
     drawn, layers = Anatomy(np.asarray(labels), roles, pixel_mm), layers or Layers()
+    check_count("The mask's width in pixels", drawn.shape[1], 2, MAX_SIDE_PIXELS)
     living = drawn.mask(*SKIN_ROLES, *BULK_ROLES)
     if not layers.skin_layers or Role.EPIDERMIS in drawn.roles.values() or not living.any():
         return drawn
-    drawn_mm = layers.drawn_epidermis_mm(drawn.pixel_mm)
-    epidermis = living & _under_surface(drawn, drawn_mm)
+    outside = _outside(drawn)
+    rind, rind_mm = _rind(outside, drawn.pixel_mm, layers.drawn_epidermis_mm(drawn.pixel_mm))
+    epidermis, share = living & rind, layers.epidermis_mm / rind_mm
     anatomy = drawn
     if not drawn.mask(*SKIN_ROLES).any():
-        anatomy = drawn.painted(living & _under_surface(drawn, layers.skin_mm), Role.SKIN)
+        distance_mm = (ndimage.distance_transform_edt(~outside)[1:] - 0.5) * drawn.pixel_mm
+        anatomy = drawn.painted(living & (distance_mm < layers.skin_mm), Role.SKIN)
     skin_role = Role.SKIN if layers.skin_layers == 1 else Role.DERMIS
     roles = {label: skin_role if role in SKIN_ROLES else role for label, role in anatomy.roles.items()}
-    share = min(layers.epidermis_mm / drawn_mm, 1.0)
     if layers.skin_layers == 1:
         share *= epidermis.sum() / max(anatomy.mask(*SKIN_ROLES).sum(), 1)
         return replace(anatomy, roles=roles, epidermis_shares={Role.SKIN: min(share, 1.0)})
@@ -161,18 +162,25 @@ def from_mask(
     return anatomy.painted(epidermis, Role.EPIDERMIS)
 
 
-def _under_surface(anatomy: Anatomy, thickness_mm: float) -> NDArray[np.bool_]:
-    """Return the pixels that lie within a thickness of the gel or the face. Stray gel is no surface."""
-    thickness = thickness_mm / anatomy.pixel_mm
-    blur = max(1.5, thickness / 2)
-    margin = math.ceil(4 * blur)
-    pools, _ = ndimage.label(np.pad(anatomy.mask(Role.GEL), ((margin, 0), (0, 0)), constant_values=True))
+def _outside(anatomy: Anatomy) -> NDArray[np.bool_]:
+    """Return the gel without its stray pixels, under one more row that stands for the transducer face."""
+    pools, _ = ndimage.label(np.pad(anatomy.mask(Role.GEL), ((1, 0), (0, 0)), constant_values=True))
     is_outside = np.bincount(pools.ravel()) * anatomy.pixel_mm**2 >= _STRAY_GEL_MM2
     is_outside[0], is_outside[pools[0, 0]] = False, True
-    outside = is_outside[pools]
-    if thickness > _THIN_PIXELS:
-        return (ndimage.distance_transform_edt(~outside) - 0.5 < thickness)[margin:]
-    # A blurred edge is the normal distribution of the distance. That finds the surface between the pixel
-    # steps, so a thin layer is no thicker on a slope than on a flat.
+    return is_outside[pools]
+
+
+def _rind(
+    outside: NDArray[np.bool_], pixel_mm: float, thickness_mm: float
+) -> tuple[NDArray[np.bool_], float]:
+    """Return an unbroken layer of about this thickness next to `_outside`, and its true mean thickness."""
+    thickness = thickness_mm / pixel_mm
+    blur = max(1.5, thickness / 2)
+    margin = math.ceil(4 * blur)
+    outside = np.pad(outside, ((margin, 0), (0, 0)), "edge")
+    # A blurred edge is the normal distribution of the distance from it, which finds the surface between the
+    # pixel steps. Its gradient sums to the surface's length.
     blurred = ndimage.gaussian_filter(outside.astype(np.float32), blur, mode="nearest")
-    return ((blurred > ndtr(-thickness / blur)) | ndimage.binary_dilation(outside))[margin:]
+    rind = ~outside & ((blurred > ndtr(-thickness / blur)) | ndimage.binary_dilation(outside))
+    length = np.hypot(*np.gradient(blurred)).sum(dtype=np.float64)
+    return rind[margin + 1 :], float(pixel_mm * rind.sum() / length)

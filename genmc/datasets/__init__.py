@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from genmc.datasets.authors import AuthorsSamples
 from genmc.datasets.case import Case
 from genmc.datasets.dataset import Dataset
 from genmc.datasets.generate import Job
+from genmc.datasets.recipe import PROBES, build
 from genmc.datasets.samples import Grid, Sample, Samples, Split, split
 
 __all__ = ["Case", "Dataset", "Grid", "Job", "Sample", "Samples", "Split", "open_samples", "split"]
@@ -20,6 +22,8 @@ def open_samples(data: Mapping[str, Any]) -> Samples:
         ValueError: They are unfinished, or for testing only.
     """
     path = Path(str(data["path"])).expanduser()
+    if "keys" in data:
+        return AuthorsSamples(path, data, build("probe", data["probe"], PROBES))
     dataset = Dataset(path, data["unfinished"])
     if dataset.test_only:
         raise ValueError(f"{path} is a set of references for testing only. Train on another dataset.")

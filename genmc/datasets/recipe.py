@@ -104,7 +104,7 @@ class Recipe:
         return described
 
     def draw(self, number: int) -> tuple[Drawn, Optics, Scene]:
-        """Draw a case's anatomy and optics. Its other wavelengths get the same anatomy and the same people."""
+        """Draw a case's anatomy and optics. Its other wavelengths get the same anatomy and people."""
         anatomy_number, position = divmod(number, len(self._wavelengths_nm))
         rng = np.random.default_rng([anatomy_number, self.sizes.seed])
         drawn: Drawn = self.source.draw(rng, anatomy_number)

@@ -1,0 +1,64 @@
+"""Time and peak memory of simulate.py and of reading its maps, at the usual size and at ten times that.
+
+The large set has few photons, which changes its time and not its memory. It needs 9 GB of temporary disk.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tabulate import tabulate
+
+SIMULATE = str(Path(__file__).parents[1] / "simulate.py")
+READ_EVERY_MAP = """
+import sys
+from genmc.datasets import Dataset, split
+samples = Dataset(sys.argv[1]).samples
+for part in split(samples.anatomy_ids):
+    for position in part:
+        samples[position]
+"""
+
+
+def measure(arguments: list[str], folder: str) -> tuple[float, float]:
+    """Return the seconds and the peak MB of a new Python process."""
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{arguments} failed.")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--anatomies", type=int, default=365)
+    parser.add_argument("overrides", nargs="*", help="for simulate.py, such as data=vessels")
+    args = parser.parse_args()
+    rows = []
+    for anatomies, photons in ((args.anatomies, 300_000), (10 * args.anatomies, 1000)):
+        sizes = [f"data.anatomies={anatomies}", "data.settings=16", f"data.photons={photons}"]
+        with tempfile.TemporaryDirectory() as folder:
+            writing = measure([SIMULATE, *args.overrides, *sizes, "data.path=set"], folder)
+            reading = measure(["-c", READ_EVERY_MAP, "set"], folder)
+            size_gb = sum(path.stat().st_size for path in Path(folder).rglob("*.h5")) / 1e9
+        rows.append([16 * anatomies, anatomies, photons, *writing, *reading, f"{size_gb:.1f}"])
+    headers = [
+        "Maps",
+        "Anatomies",
+        "Photons",
+        "Simulate, s",
+        "Peak, MB",
+        "Read all, s",
+        "Peak, MB",
+        "Disk, GB",
+    ]
+    print(tabulate(rows, headers, "github", floatfmt=[".0f"] * 7 + [".1f"], intfmt=","))
+
+
+if __name__ == "__main__":
+    main()
