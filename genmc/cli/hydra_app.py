@@ -11,6 +11,7 @@ import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, InstantiationException
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -32,7 +33,9 @@ def hydra_command(config_name: str) -> Callable[[Callable[[Config], Any]], Calla
         @hydra.main(f"pkg://{_CONFIG_MODULE}", config_name, _VERSION_BASE)
         @functools.wraps(function)
         def job(config: DictConfig) -> Any:
-            return function(_plain(config))
+            # Hydra would add a line that names the failed job, which only a sweep needs.
+            with nullcontext() if in_sweep() else one_message(), _as_value_errors():
+                return function(plain(config))
 
         def command() -> None:
             # Otherwise Hydra reports every error itself, with a traceback.
@@ -54,7 +57,7 @@ def compose(config_name: str, overrides: Sequence[str] = ()) -> Config:
         else hydra.initialize_config_module(_CONFIG_MODULE, version_base=_VERSION_BASE)
     )
     with _as_value_errors(), search_path:
-        return _plain(hydra.compose(config_name, list(overrides)))
+        return plain(hydra.compose(config_name, list(overrides)))
 
 
 def build(node: Mapping[str, Any], **arguments: Any) -> Any:
@@ -68,12 +71,18 @@ def task_overrides() -> list[str]:
     return list(HydraConfig.get().overrides.task)
 
 
+def in_sweep() -> bool:
+    """Return whether the running job is part of a sweep."""
+    return HydraConfig.get().mode == RunMode.MULTIRUN
+
+
 def output_dir() -> Path:
     """Return the folder that Hydra made for the running job."""
     return Path(HydraConfig.get().runtime.output_dir)
 
 
-def _plain(config: DictConfig) -> Config:
+def plain(config: DictConfig) -> Config:
+    """Return a config as dicts and lists, with its interpolations resolved."""
     return cast(Config, OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
 
 

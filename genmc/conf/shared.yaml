@@ -2,16 +2,16 @@
 # groups above it: a generator picks its usual loss, and a data recipe its anatomy.
 defaults:
   - _self_
-  - anatomy: null
-  - engine: null
-  - probe: null
-  - data: null
+  - anatomy: layered
+  - engine: builtin
+  - probe: led
+  - data: layered
   - discriminator: none
   - loss: l1
   - optimizer: adam
-  - generator: genmc
   - trainer: default
   - logger: wandb
+  - generator: genmc
   - experiment: null
 
 hydra:

@@ -8,15 +8,18 @@ scale: per_cm2  # The target scale: per_cm2, absolute, log, or relative as in th
 beta: 10.0      # Weight of the loss beside the adversarial one, where there is a discriminator.
 mirror: false   # Flip half of the training batches left to right.
 monitor: psnr   # The validation score that picks the best checkpoint: psnr or tissue_psnr.
-init: null      # A model file to fine-tune, or "shipped". It sets the generator.
+init: null      # A model file or run folder to fine-tune, or "shipped".
 
 schedule:
-  warmup: 0.0        # Share of the steps in which the learning rate rises from zero.
+  warmup: 0.0        # Share of the run in which the learning rate rises from zero.
   final_factor: 1.0  # It then falls linearly, to this multiple of optimizer.lr.
 clip_norm: null      # Limit on the norm of each network's gradient.
 
-run_dir: null  # The run's folder, where an unfinished run resumes. By default a new one under outputs/.
-resume: null   # A run's folder or checkpoint, to continue with the settings that it had.
-checkpoint_minutes: 10  # A checkpoint is written after each epoch, and this often within one.
+resume: null     # A run's folder or checkpoint, to continue with the settings that it had.
 workers: 0       # Processes that load data.
 resident: false  # Keep the whole dataset on the device.
+
+hydra:
+  callbacks:
+    sweep_table:
+      _target_: genmc.cli.hydra_sweep.SweepTable

@@ -12,7 +12,6 @@ import inspect
 import pkgutil
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -36,14 +35,14 @@ def register(name: str) -> Callable[[Generator], Generator]:
 
 def find_generator(name: str) -> "type[nn.Module]":
     """Return the class registered as `name`, or raise ValueError."""
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+    for module in pkgutil.iter_modules(import_module("genmc.networks").__path__):
         import_module(f"genmc.networks.{module.name}")
     return choose("generator", name, _GENERATORS)
 
 
 def build_generator(name: str, settings: Mapping[str, Any]) -> "nn.Module":
     """Return an untrained generator, or raise ValueError for an unknown name or bad settings."""
-    return construct(f"generator {name}", find_generator(name), settings)
+    return build_named("generator", {name: find_generator(name)}, {**settings, "name": name})
 
 
 def choose(kind: str, name: object, options: Mapping[str, Built]) -> Built:
@@ -53,11 +52,15 @@ def choose(kind: str, name: object, options: Mapping[str, Built]) -> Built:
     return options[name]
 
 
-def construct(what: str, factory: Callable[..., Built], settings: Mapping[str, Any]) -> Built:
-    """Return `factory(**settings)`, or raise ValueError if a setting is missing or unknown."""
+def build_named(kind: str, options: Mapping[str, Callable[..., Built]], settings: Mapping[str, Any]) -> Built:
+    """Call the option that `settings["name"]` names with the other settings, or raise ValueError."""
+    arguments = dict(settings)
+    name = arguments.pop("name", None)
+    factory = choose(kind, name, options)
     signature = inspect.signature(factory)
     try:
-        signature.bind(**settings)
+        signature.bind(**arguments)
     except TypeError as error:
-        raise ValueError(f"The {what} {error}. It takes {', '.join(signature.parameters)}.") from None
-    return factory(**settings)
+        known = ", ".join(signature.parameters) or "no settings"
+        raise ValueError(f"Bad settings for the {kind} {name}: {error}. It takes {known}.") from None
+    return factory(**arguments)
