@@ -1,0 +1,30 @@
+"""The pixel grid on which every network works."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genmc.optics.resampling import resample
+
+PIXEL_MM = 0.1
+SIDES_PIXELS = (256, 352, 480)
+"""A network sees its borders, so it serves only the sizes it was trained on. Fields are padded to these."""
+
+
+def network_shape(shape: tuple[int, int], pixel_mm: float) -> tuple[int, int]:
+    """Return the smallest (depth, lateral) grid that holds a field, or raise ValueError."""
+    rows, columns = (math.ceil(side * pixel_mm / PIXEL_MM - 1e-3) for side in shape)
+    if max(rows, columns) > SIDES_PIXELS[-1]:
+        raise ValueError(
+            f"The field is {shape[0] * pixel_mm:.4g} x {shape[1] * pixel_mm:.4g} mm, and networks serve up to "
+            f"{SIDES_PIXELS[-1] * PIXEL_MM:g} mm a side. Check pixel_mm, crop the field, or use Monte Carlo."
+        )
+    return min(side for side in SIDES_PIXELS if side >= rows), min(
+        side for side in SIDES_PIXELS if side >= columns
+    )
+
+
+def to_network_grid(maps: NDArray[np.floating], pixel_mm: float) -> NDArray[np.float32]:
+    """Average (..., depth, lateral) property maps onto the grid. Padding is exact, as edge pixels continue."""
+    return resample(maps, pixel_mm, network_shape((maps.shape[-2], maps.shape[-1]), pixel_mm), PIXEL_MM)

@@ -1,0 +1,48 @@
+"""The two ways to run a network: (batch, 4, depth, lateral) properties to (batch, depth, lateral) maps."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genmc.surrogate.model_file import ModelFile
+
+INPUT_NAME = "properties"
+
+
+class OnnxRuntime:
+    """Runs a file's own graph on the CPU. It starts and runs several times faster than torch."""
+
+    batch_size = 1  # One map's features fit the cache, and a batch's do not.
+
+    def __init__(self, file: ModelFile) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        # The session reads these in place for as long as it lives.
+        self._weights = {
+            name: onnxruntime.OrtValue.ortvalue_from_numpy(values) for name, values in file.tensors.items()
+        }
+        options.add_external_initializers(list(self._weights), list(self._weights.values()))
+        self._session = onnxruntime.InferenceSession(file.graph, options, providers=["CPUExecutionProvider"])
+
+    def __call__(self, properties: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self._session.run(None, {INPUT_NAME: properties})[0][:, 0]
+
+
+class TorchRuntime:
+    """Runs any generator on any torch device, in float32."""
+
+    def __init__(self, file: ModelFile, device: str) -> None:
+        import torch
+
+        try:
+            self._device = torch.empty(0, device=device).device
+        except (AssertionError, RuntimeError) as error:
+            raise ValueError(f"The device {device!r} cannot be used ({error}). Use device='cpu'.") from None
+        self._network = file.network().to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.batch_size = 1 if self._device.type == "cpu" else 16
+
+    def __call__(self, properties: NDArray[np.float32]) -> NDArray[np.float32]:
+        import torch
+
+        with torch.inference_mode():
+            return self._network(torch.from_numpy(properties).to(self._device))[:, 0].cpu().numpy()
