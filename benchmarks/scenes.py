@@ -9,8 +9,7 @@ import numpy as np
 
 from genmc.anatomy import pixel_centres
 from genmc.optics import PAPER_BOX, Domain, Medium, Probe, Tissue
-from genmc.transport import BuiltinEngine, Scene
-from genmc.transport.cuda import CudaEngine
+from genmc.transport import BuiltinEngine, CudaEngine, Scene
 
 ENGINES = {"builtin": BuiltinEngine(), "cuda": CudaEngine()}
 BOX = replace(PAPER_BOX, slice_mm=Domain().slice_mm)

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from genmc.optics import Medium, Tissue
-from genmc.transport import BuiltinEngine
-from genmc.transport.cuda import CudaEngine
+from genmc.transport import BuiltinEngine, CudaEngine
 from genmc.transport.mcx import McxEngine
 
 ENGINES = {

@@ -9,8 +9,7 @@ from functools import partial
 import pytest
 
 from genmc.optics import Domain, Medium, Probe, Tissue
-from genmc.transport import BuiltinEngine, Scene
-from genmc.transport.cuda import CudaEngine
+from genmc.transport import BuiltinEngine, CudaEngine, Scene
 
 
 def in_new_process(call, **variables):
