@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -111,6 +111,12 @@ def write_arrays(path: str | Path, arrays: Mapping[str, ArrayLike]) -> None:
             np.savez(file, **values)
 
 
+def read_npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """Read a .npy stream up to its values, and return its shape, whether it is column-major, and its type."""
+    short = np.lib.format.read_magic(file) == (1, 0)
+    return (np.lib.format.read_array_header_1_0 if short else np.lib.format.read_array_header_2_0)(file)
+
+
 def _open_npy(path: Path) -> StoredArray:
     # Mapped anew for each part, so that the pages already read leave this process's memory.
     return StoredArray(
@@ -128,9 +134,7 @@ def _open_npz(path: Path) -> dict[str, StoredArray]:
     with zipfile.ZipFile(path) as archive:
         for name in archive.namelist():
             with archive.open(name) as member:
-                short = np.lib.format.read_magic(member) == (1, 0)
-                header = np.lib.format.read_array_header_1_0 if short else np.lib.format.read_array_header_2_0
-                shape = header(member)[0]
+                shape = read_npy_header(member)[0]
             arrays[name.removesuffix(".npy")] = StoredArray.loaded_whole(path, shape, partial(load, name))
     return arrays
 
