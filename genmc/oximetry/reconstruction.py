@@ -10,14 +10,16 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
+from scipy.sparse import csr_array
 
 from genmc.optics.checks import check_number
-from genmc.oximetry.scan import ChannelData
+from genmc.oximetry.scan import ChannelData, Geometry
 
 Mode = Literal["photoacoustic", "ultrasound"]
 
 PIXEL_MM = 0.1
 """Pitch of every image that the pipeline makes."""
+TAPS = 5
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,12 @@ class Acoustics:
             raise ValueError("band_mhz must be two frequencies, (lowest, highest).")
         low_mhz = check_number("band_mhz", self.band_mhz[0], 0, 50, "Give it in MHz.")
         check_number("The top of band_mhz", self.band_mhz[1], low_mhz + 1, 100, "Give it in MHz.")
+        object.__setattr__(self, "band_mhz", tuple(self.band_mhz))
 
 
-def recorded_field_mm(channels: ChannelData, mode: Mode, acoustics: Acoustics) -> tuple[float, float]:
+def recorded_field_mm(channels: Geometry, mode: Mode, acoustics: Acoustics) -> tuple[float, float]:
     """Return the (depth, lateral) extent that a recording covers."""
-    _, elements, samples = channels.frames.shape
+    elements, samples = channels.elements, channels.samples
     one_way_us = (samples - channels.time_zero_samples) / channels.sampling_mhz / (1 + (mode == "ultrasound"))
     return one_way_us * acoustics.sound_speed_m_per_s / 1000, elements * channels.pitch_mm
 
@@ -60,9 +63,9 @@ class Reconstructor:
     The magnitude of an image is its envelope. Depths are right at and below the stand-off's lower face.
     """
 
-    def __init__(self, channels: ChannelData, mode: Mode, shape: tuple[int, int], acoustics: Acoustics):
-        _, elements, samples = channels.frames.shape
-        self._shape, self._blank = shape, int(channels.blank_samples)
+    def __init__(self, channels: Geometry, mode: Mode, shape: tuple[int, int], acoustics: Acoustics):
+        elements, samples = channels.elements, channels.samples
+        self._shape, self._blank = shape, channels.blank_samples
         self._padded = fft.next_fast_len(elements * 5 // 4), fft.next_fast_len(2 * samples, real=True)
         step_mhz = channels.sampling_mhz / self._padded[1]
         low_mhz, high_mhz = acoustics.band_mhz[0], min(acoustics.band_mhz[1], channels.sampling_mhz / 2)
@@ -103,18 +106,26 @@ class Reconstructor:
         weight = weight * np.exp(2j * np.pi * turns) * 2 * speed / (trips * channels.sampling_mhz)
         weight /= self._rows * PIXEL_MM * self._padded[0]
 
-        # Linear interpolation in frequency, about the middle of the record, where it is most exact.
-        position = np.minimum(frequency_mhz / step_mhz, self._bins - 1.001)
-        below = position.astype(np.intp)
-        self._sources = lateral_bins[:, None] * self._bins + below
-        self._weights = [
-            (weight * share * np.exp(1j * np.pi * bins * samples / self._padded[1])).astype(np.complex64)
-            for share, bins in ((below + 1 - position, below), (position - below, below + 1))
-        ]
+        # Interpolating in frequency with a plain kernel would leave ghosts of the skin as bright as a vessel.
+        position = frequency_mhz / step_mhz
+        bins = np.ceil(position - TAPS / 2)[..., None].astype(np.intp) + np.arange(TAPS)
+        about_middle = np.exp(1j * np.pi * np.arange(self._bins) * samples / self._padded[1])
+        shares = _kernel(bins - position[..., None]) * (bins >= 0) * (bins < self._bins)
+        bins = bins.clip(0, self._bins - 1)
+        values = (weight[..., None] * shares * about_middle[bins]).astype(np.complex64)
+        # Wavenumbers a whole period apart have the same values on the pixels, and are added.
+        targets = np.arange(len(kx))[:, None] * self._rows + np.arange(1, kz.size + 1) % self._rows
+        lateral, depth, _ = used = values.nonzero()
+        self._mapping = csr_array(
+            (values[used], (targets[lateral, depth], lateral_bins[lateral] * self._bins + bins[used])),
+            shape=(len(kx) * self._rows, self._padded[0] * self._bins),
+        )
         sample, element = np.arange(samples), np.arange(elements) + 0.5
-        droop = np.sinc((sample - samples / 2) / self._padded[1]) ** 2
+        offsets = np.linspace(-TAPS / 2, TAPS / 2, 16 * TAPS + 1)
+        waves = np.cos(2 * np.pi * np.outer((sample - samples / 2) / self._padded[1], offsets))
+        droop = np.trapezoid(waves * _kernel(offsets), offsets)
         in_time = _edge((sample + 1 - self._blank) / 8) * _edge((samples - sample) / 8) / droop
-        across = _edge(np.minimum(element, elements - element) / (elements / 16))
+        across = _edge(np.minimum(element, elements - element) / (elements / 16 / trips**2))
         self._window = np.outer(across, in_time).astype(np.float32)
 
     def __call__(self, frame: NDArray) -> NDArray[np.complex64]:
@@ -122,16 +133,9 @@ class Reconstructor:
         signals = np.asarray(frame, dtype=np.float32)
         signals = (signals - signals[:, self._blank :].mean(axis=1, keepdims=True)) * self._window
         spectrum = fft.rfft(signals, self._padded[1])[:, : self._bins]
-        spectrum = fft.fft(spectrum, self._padded[0], axis=0).ravel()
-        mapped = spectrum.take(self._sources) * self._weights[0]
-        mapped += spectrum[1:].take(self._sources) * self._weights[1]
-        # Wavenumbers a whole period apart have the same values on the pixels.
-        folded = np.zeros((len(mapped), self._rows), np.complex64)
-        folded[:, 1 : mapped.shape[1] + 1] = mapped[:, : self._rows - 1]
-        for start in range(self._rows - 1, mapped.shape[1], self._rows):
-            part = mapped[:, start : start + self._rows]
-            folded[:, : part.shape[1]] += part
-        rows = fft.ifft(folded, norm="forward", overwrite_x=True)[:, : self._shape[0]]
+        spectrum = fft.fft(spectrum, self._padded[0], axis=0)
+        mapped = (self._mapping @ spectrum.ravel()).reshape(-1, self._rows)
+        rows = fft.ifft(mapped, norm="forward", overwrite_x=True)[:, : self._shape[0]]
         wide = np.zeros((self._shape[0], self._columns), np.complex64)
         wide[:, self._lateral_targets] = rows.T
         return fft.ifft(wide, norm="forward", overwrite_x=True)[:, : self._shape[1]]
@@ -147,12 +151,17 @@ def reconstruct(
     if mode not in ("photoacoustic", "ultrasound"):
         raise ValueError(f"mode must be 'photoacoustic' or 'ultrasound', not {mode!r}.")
     acoustics = acoustics or Acoustics()
-    depth_mm, width_mm = recorded_field_mm(channels, mode, acoustics)
+    depth_mm, width_mm = recorded_field_mm(channels.geometry, mode, acoustics)
     shape = int(depth_mm / PIXEL_MM), int(width_mm / PIXEL_MM)
-    reconstructor = Reconstructor(channels, mode, shape, acoustics)
+    reconstructor = Reconstructor(channels.geometry, mode, shape, acoustics)
     return np.stack([reconstructor(channels.frames[i : i + 1][0]) for i in range(channels.frames.shape[0])])
 
 
 def _edge(position: NDArray[np.floating]) -> NDArray[np.floating]:
     """Rise smoothly from 0 at position 0 to 1 at position 1."""
     return np.sin(np.pi / 2 * np.clip(position, 0, 1)) ** 2
+
+
+def _kernel(offset: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Return the "exponential of a semicircle" of non-uniform FFTs, which is exact to 1e-4 here."""
+    return np.exp(2.3 * TAPS * (np.sqrt(np.maximum(1 - (2 * offset / TAPS) ** 2, 0)) - 1))

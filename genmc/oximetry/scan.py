@@ -2,18 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from genmc.io.stack import MAX_LENGTHS
 from genmc.optics.checks import check_count, check_number
-from genmc.optics.tissue import MAX_SIDE_PIXELS
-
-MAX_FRAMES = 1_000_000
-MAX_ELEMENTS = 1024
-MAX_SAMPLES = 16_384
-MAX_WAVELENGTHS = 64
 
 
 class Frames(Protocol):
@@ -25,15 +20,27 @@ class Frames(Protocol):
     def __getitem__(self, frames: slice, /) -> NDArray: ...
 
 
-def _check_stack(frames: Frames, axes: str, limits: tuple[int, int]) -> None:
-    shape = getattr(frames, "shape", ())
+def _check_stack(frames: Frames, *plane: str) -> None:
+    shape, axes = getattr(frames, "shape", ()), ", ".join(plane)
+    limits = tuple(MAX_LENGTHS[axis] for axis in ("frame", *plane))
     if len(shape) != 3 or 0 in shape:
         raise ValueError(f"Frames must be a 3D (frame, {axes}) array with values, not shape {shape}.")
-    if any(size > limit for size, limit in zip(shape, (MAX_FRAMES, *limits), strict=True)):
+    if any(size > limit for size, limit in zip(shape, limits, strict=True)):
         raise ValueError(
-            f"Frames of shape {shape} exceed the limit of {(MAX_FRAMES, *limits)} for (frame, {axes}). "
+            f"Frames of shape {shape} exceed the limit of {limits} for (frame, {axes}). "
             "Check the order of the axes."
         )
+
+
+class Geometry(NamedTuple):
+    """All of `ChannelData` but its values."""
+
+    elements: int
+    samples: int
+    pitch_mm: float
+    sampling_mhz: float
+    time_zero_samples: float
+    blank_samples: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +62,7 @@ class ChannelData:
     blank_samples: int = 0
 
     def __post_init__(self) -> None:
-        _check_stack(self.frames, "element, sample", (MAX_ELEMENTS, MAX_SAMPLES))
+        _check_stack(self.frames, "channel", "time")
         _, elements, samples = self.frames.shape
         if elements < 16 or samples < 64:
             raise ValueError(
@@ -66,6 +73,19 @@ class ChannelData:
         check_number("sampling_mhz", self.sampling_mhz, 2.0, 500.0, "Give the sampling rate in MHz.")
         check_number("time_zero_samples", self.time_zero_samples, -samples, samples - 32)
         check_count("blank_samples", self.blank_samples, 0, samples - 32)
+
+    @property
+    def geometry(self) -> Geometry:
+        """Its sizes and settings."""
+        _, elements, samples = self.frames.shape
+        return Geometry(
+            elements,
+            samples,
+            self.pitch_mm,
+            self.sampling_mhz,
+            self.time_zero_samples,
+            int(self.blank_samples),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +105,7 @@ class Images:
     origin_mm: tuple[float, float] = (0.0, 0.0)
 
     def __post_init__(self) -> None:
-        _check_stack(self.frames, "depth, lateral", (MAX_SAMPLES, MAX_SIDE_PIXELS))
+        _check_stack(self.frames, "depth", "lateral")
         if np.shape(self.pixel_mm) != (2,) or np.shape(self.origin_mm) != (2,):
             raise ValueError("pixel_mm and origin_mm must each be two numbers, (depth, lateral).")
         for pitch_mm, offset_mm in zip(self.pixel_mm, self.origin_mm, strict=True):
@@ -134,8 +154,8 @@ class Scan:
 
 def check_wavelengths(wavelengths_nm: Sequence[float]) -> tuple[float, ...]:
     """Return two or more different wavelengths as floats, or raise ValueError."""
-    if np.ndim(wavelengths_nm) != 1 or not 2 <= len(wavelengths_nm) <= MAX_WAVELENGTHS:
-        raise ValueError(f"Give 2 to {MAX_WAVELENGTHS} wavelengths, such as [690, 850].")
+    if np.ndim(wavelengths_nm) != 1 or not 2 <= len(wavelengths_nm) <= MAX_LENGTHS["wavelength"]:
+        raise ValueError(f"Give 2 to {MAX_LENGTHS['wavelength']} wavelengths, such as [690, 850].")
     checked = tuple(check_number("A wavelength", nm, 200, 2500, "Give it in nm.") for nm in wavelengths_nm)
     if len(set(checked)) < len(checked):
         raise ValueError(f"The wavelengths {list(checked)} repeat. Average the frames of each one first.")
@@ -146,7 +166,7 @@ def check_energies(energies: Sequence[float] | NDArray[np.floating], count: int)
     """Return (wavelength,) or (wavelength, frame) pulse energies, or raise ValueError."""
     if energies is None:
         raise ValueError(
-            "Give the pulse energy at each wavelength: sO2 depends on their ratio. "
+            "Give `energies`, the pulse energy at each wavelength: sO2 depends on their ratio. "
             "If the frames are already normalised, give 1 for each."
         )
     array = np.asarray(energies, dtype=np.float64)

@@ -11,6 +11,7 @@ STRIP_MM = 0.8
 MAX_SLOPE = 1.2
 MIN_CONTRAST = 7.0  # Speckle or noise alone reaches about 4.
 MIN_STEP = 0.2
+CONTACT_MM = 0.35  # A gap thinner than this cannot be told from none.
 
 
 class NoSkinError(ValueError):
@@ -62,6 +63,7 @@ def find_skin(bmode: ArrayLike, pixel_mm: tuple[float, float]) -> NDArray[np.flo
     candidates = np.clip(path + offsets, 0, len(image) - 1)
     best = np.argmax(edge[candidates, across] - 1e-3 * np.abs(offsets) * row_mm, axis=0)
     depth_mm = ndimage.median_filter(candidates[best, across] * row_mm, 5, mode="nearest")
+    depth_mm[depth_mm < CONTACT_MM] = 0
     depth_mm = ndimage.gaussian_filter1d(depth_mm, 0.8, mode="nearest")
     return np.interp(np.arange(image.shape[1]) + 0.5, (edges[:-1] + edges[1:]) / 2, depth_mm)
 
@@ -93,4 +95,4 @@ def _best_path(score: NDArray[np.floating], reach: int, bend_cost: float) -> NDA
 
 
 def _message(reason: str) -> str:
-    return f"The ultrasound image has no credible skin surface: {reason}. Give a skin line or a mask instead."
+    return f"The ultrasound image has no credible skin surface: {reason}. Give `skin_line` or `mask` instead."

@@ -1,0 +1,47 @@
+"""How far each vessel's reading may be from the truth."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from genmc.optics.spread import draw_changes
+from genmc.oximetry.model import FluenceSource, Optics
+
+COVERAGE = 0.9
+METHOD_SD = 0.01
+"""What remains when the optics are known: the vessel's shape and the skin's thickness."""
+INDEPENDENT_PIXELS = 2.0  # A wall is about this many times the size of the point-spread function.
+_NUDGE = 0.05
+
+
+def margins(
+    optics: Optics, source: FluenceSource, so2: NDArray[np.float64], draws: int
+) -> NDArray[np.float64]:
+    """Return half the width of each vessel's 90 % interval.
+
+    The scan is read again under `draws` tissues from the spread of `optics.spread`, and with the noise and
+    clutter of its signal. A wrong reading also fills the vessel wrongly, which enlarges both.
+
+    Args:
+        optics: The measurement under its model.
+        source: Only ratios between its maps count, so it need not be the one that gave `so2`.
+        so2: (vessel,) settled saturation.
+        draws: Number of tissues.
+    """
+    measurement = optics.measurement
+    signals = measurement.mean_signals
+    lighting = optics.shine(source, so2)
+    reading = lighting.read(signals)
+
+    rng = np.random.default_rng(0)
+    strays = [optics.shine(source, so2, draw_changes(rng)).read(signals) - reading for _ in range(draws)]
+    variance = np.mean(np.square(strays), axis=0)
+
+    # Only the part of a disturbance that is in phase with the signal changes its amplitude.
+    disturbance = measurement.noise**2 / len(measurement.motion) + measurement.clutter
+    steps = np.sqrt(disturbance / (2 * INDEPENDENT_PIXELS))[:, None] * np.eye(signals.shape[1])
+    variance += np.sum((lighting.read(signals[:, None] + steps) - reading[:, None]) ** 2, axis=1)
+
+    nudge = np.where(so2 > 0.5, -_NUDGE, _NUDGE)
+    feedback = ((optics.shine(source, so2 + nudge).read(signals) - reading) / nudge).clip(0, 0.8)
+    return stdtrit(draws, (1 + COVERAGE) / 2) * np.sqrt(variance / (1 - feedback) ** 2 + METHOD_SD**2)

@@ -1,0 +1,99 @@
+"""What a user drew on a scan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+from scipy import ndimage
+
+from genmc.anatomy import Anatomy, Role, pixel_centres
+from genmc.optics.tissue import check_labels
+from genmc.oximetry.frames import onto_grid
+from genmc.oximetry.reconstruction import PIXEL_MM
+from genmc.oximetry.scan import Images
+from genmc.oximetry.vessels import MAX_VESSELS, Vessel
+
+FILLED_ROLES = (Role.ARTERY, Role.VEIN, Role.TUBE)
+
+
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    """Drawn structures, in the pose of the first frame. Whatever is left out is found automatically.
+
+    Attributes:
+        skin_lines_mm: Each a (point, 2) array of lateral position from the probe's centre, and depth. Fluence
+            is averaged over them. A line continues flat past its ends.
+        anatomy: A whole tissue model, in place of skin lines. Its arteries, veins and tubes are the vessels.
+        vessels: One frame of whole numbers: 0 for none, and another number for each vessel. Separate patches
+            of one number are separate vessels.
+    """
+
+    skin_lines_mm: Sequence[ArrayLike] = ()
+    anatomy: Anatomy | None = None
+    vessels: Images | None = None
+
+    def __post_init__(self) -> None:
+        if self.anatomy is not None and len(self.skin_lines_mm):
+            raise ValueError("Give either `skin_line` or `mask`, not both.")
+        for line in map(np.asarray, self.skin_lines_mm):
+            if line.ndim != 2 or line.shape[1] != 2 or not line.size or not np.isfinite(line).all():
+                raise ValueError("A skin line must be a finite (point, 2) array of lateral_mm and depth_mm.")
+
+    def skin_on(self, shape: tuple[int, int]) -> NDArray[np.float64] | None:
+        """Return the (line, lateral) depth of the drawn skin on the pipeline's grid, if any was drawn."""
+        if self.anatomy is not None:
+            gel = self.anatomy.resampled(shape, PIXEL_MM).mask(Role.GEL)
+            return np.logical_and.accumulate(gel).sum(axis=0)[None] * PIXEL_MM
+        lateral_mm, lines = pixel_centres(shape, PIXEL_MM)[1], []
+        for line in map(np.asarray, self.skin_lines_mm):
+            across_mm, depth_mm = line[np.argsort(line[:, 0])].T
+            covered_mm = min(across_mm[-1], lateral_mm[-1]) - max(across_mm[0], lateral_mm[0])
+            if covered_mm < np.ptp(across_mm) / 2 or across_mm[0] * across_mm[-1] >= 0:
+                raise ValueError(
+                    f"The skin line runs from {across_mm[0]:g} to {across_mm[-1]:g} mm, but the image from "
+                    f"{lateral_mm[0]:.1f} to {lateral_mm[-1]:.1f}. Give it in mm, across the probe's centre at 0."
+                )
+            if depth_mm.min() < -1 or np.median(depth_mm) >= shape[0] * PIXEL_MM:
+                raise ValueError(
+                    f"The skin line is {depth_mm.min():g} to {depth_mm.max():g} mm deep, outside the "
+                    f"{shape[0] * PIXEL_MM:g} mm image. Give it in mm below the transducer face."
+                )
+            lines.append(np.interp(lateral_mm, across_mm, depth_mm).clip(0))
+        return np.stack(lines) if lines else None
+
+    def vessels_on(self, shape: tuple[int, int]) -> list[Vessel] | None:
+        """Return the drawn vessels on the pipeline's grid, if any were drawn."""
+        if self.vessels is not None:
+            drawn = check_labels(self.vessels.frames[:1][0])
+            labels = onto_grid(drawn, self.vessels, shape, Image.Resampling.NEAREST)
+            if len(used := np.unique(labels[labels != 0])) > MAX_VESSELS:
+                raise ValueError(f"`vessels` has {len(used)} labels, past the limit of {MAX_VESSELS}.")
+            if not len(used):
+                raise ValueError("`vessels` marks no pixel of the analysed field. Check its coordinates.")
+            masks = [(f"Region {label:.0f}", labels == label) for label in used]
+        elif self.anatomy is not None and self.anatomy.mask(*FILLED_ROLES).any():
+            anatomy = self.anatomy.resampled(shape, PIXEL_MM)
+            masks = [(role.capitalize(), anatomy.mask(role)) for role in FILLED_ROLES]
+        else:
+            return None
+        vessels: list[Vessel] = []
+        for name, mask in masks:
+            patches, count = ndimage.label(mask, np.ones((3, 3)))
+            if len(vessels) + count > MAX_VESSELS:
+                raise ValueError(
+                    f"More than the limit of {MAX_VESSELS} vessels are drawn. Remove the specks."
+                )
+            vessels += [Vessel(name + f" ({n})" * (count > 1), patches == n) for n in range(1, count + 1)]
+        return vessels
+
+    def tissue_on(self, shape: tuple[int, int]) -> Anatomy | None:
+        """Return the drawn anatomy on the pipeline's grid, with its vessels closed over by what is nearest."""
+        if self.anatomy is None:
+            return None
+        anatomy = self.anatomy.resampled(shape, PIXEL_MM)
+        nearest = ndimage.distance_transform_edt(
+            anatomy.mask(*FILLED_ROLES), return_distances=False, return_indices=True
+        )
+        return replace(anatomy, labels=anatomy.labels[tuple(nearest)])

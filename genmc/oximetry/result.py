@@ -1,0 +1,163 @@
+"""sO2 maps and vessel readings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genmc.anatomy import pixel_centres
+from genmc.optics import Tissue
+from genmc.oximetry.measurement import Measurement
+from genmc.oximetry.model import FluenceSource, Lighting, Optics, TissueModel
+from genmc.oximetry.reconstruction import PIXEL_MM
+from genmc.oximetry.unmixing import METHODS, first_share
+from genmc.oximetry.vessels import UNDER_SKIN, Vessel
+
+MIN_LIGHT = 1e-4
+"""Pixels with less than this share of a map's greatest fluence are masked."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One vessel's saturation, as fractions. All are NaN unless it is `reported`.
+
+    Attributes:
+        reported: It has light, and meets the signal-to-noise criterion.
+        interval: The 90 % interval of `so2`, or NaN if none was asked for.
+        by_method: LU, LU* and FC, from the mean signal over all frames.
+        frames: The same, as (frame,) arrays.
+    """
+
+    vessel: Vessel
+    snr_db: float
+    reported: bool
+    depth_under_skin_mm: float
+    interval: tuple[float, float]
+    by_method: Mapping[str, float]
+    frames: Mapping[str, NDArray[np.float64]]
+
+    @property
+    def so2(self) -> float:
+        """With fluence compensation."""
+        return self.by_method["FC"]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A measurement under a model of its light.
+
+    Attributes:
+        margins: (vessel,) half the width of each interval.
+        clip: FC stays within 0 to 1.
+    """
+
+    measurement: Measurement
+    model: TissueModel
+    lighting: Lighting
+    margins: NDArray[np.float64]
+    clip: bool
+
+    @property
+    def fluence(self) -> NDArray[np.float32]:
+        """(wavelength, depth, lateral) in the final tissue model."""
+        return self.lighting.fluence
+
+    @property
+    def tissues(self) -> tuple[Tissue, ...]:
+        """The final tissue model at each wavelength."""
+        return self.lighting.tissues
+
+    @property
+    def assumptions(self) -> list[str]:
+        """What the readings rest on, in sentences."""
+        acoustics = self.measurement.processing.acoustics
+        return [
+            *self.model.assumptions(drawn=self.measurement.anatomy is not None),
+            f"Sound travels at {acoustics.sound_speed_m_per_s:g} m/s, under {acoustics.standoff_mm:g} mm of "
+            f"stand-off at {acoustics.standoff_speed_m_per_s:g} m/s.",
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know, in sentences."""
+        notes, least_db = list(self.measurement.notes), self.measurement.processing.min_snr_db
+        if self.model.model_vessels and not self.model.holds_vessels:
+            notes.append("The spectra are not in 1/mm, so the vessels' own absorption is not compensated.")
+        for reading, filled in zip(self.readings, self.lighting.so2, strict=True):
+            name = reading.vessel.name
+            if not reading.reported:
+                cause = (
+                    f"is under {least_db:g} dB" if reading.snr_db < least_db else "gets no light in the model"
+                )
+                notes.append(f"{name} {cause}, and has no reading.")
+            elif self.model.holds_vessels and abs(np.clip(reading.so2, 0, 1) - filled) > 0.02:
+                notes.append(
+                    f"{name} did not settle: it reads {reading.so2:.0%} when modelled at {filled:.0%}."
+                )
+            if reading.reported and reading.vessel.runs_along:
+                notes.append(f"{name} runs along the image, which a 2D model holds only roughly.")
+        return notes
+
+    @cached_property
+    def readings(self) -> tuple[Reading, ...]:
+        """One for each vessel of the measurement."""
+        measurement = self.measurement
+        # The mean signal goes through each method as one more frame.
+        signals = np.concatenate([measurement.mean_signals[:, None], measurement.signals], axis=1)
+        unclipped = self.lighting.read(signals)
+        reported = (measurement.snr_db >= measurement.processing.min_snr_db) & np.isfinite(unclipped[:, 0])
+        plain = {method: self._uncompensated(signals.T, method).T for method in METHODS[:2]}
+        shares = {
+            method: np.where(reported[:, None], values, np.nan)
+            for method, values in {**plain, "FC": self._clipped(unclipped)}.items()
+        }
+        ends = self._clipped(unclipped[:, :1] + np.outer(np.where(reported, self.margins, np.nan), (-1, 1)))
+        lateral_mm = pixel_centres(self.tissues[0].shape, PIXEL_MM)[1]
+        return tuple(
+            Reading(
+                vessel,
+                float(measurement.snr_db[row]),
+                bool(reported[row]),
+                vessel.depth_mm - float(np.interp(vessel.lateral_mm, lateral_mm, measurement.skin_mm)),
+                (float(ends[row, 0]), float(ends[row, 1])),
+                {method: float(values[row, 0]) for method, values in shares.items()},
+                {method: values[row, 1:] for method, values in shares.items()},
+            )
+            for row, vessel in enumerate(measurement.vessels)
+        )
+
+    def so2_map(self, method: str = "FC") -> NDArray[np.float64]:
+        """Return (depth, lateral) saturation by "LU", "LU*" or "FC".
+
+        It is NaN without signal or light, and in the gel and the top 0.8 mm, where the signal is melanin's.
+        """
+        if method not in METHODS:
+            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
+        measurement = self.measurement
+        least = measurement.noise * 10 ** (measurement.processing.min_snr_db / 20)
+        shown = np.all(measurement.amplitude >= least[:, None, None].astype(np.float32), axis=0)
+        shown &= np.all(self.fluence > MIN_LIGHT * self.fluence.max(axis=(1, 2), keepdims=True), axis=0)
+        shown &= pixel_centres(shown.shape, PIXEL_MM)[0] > measurement.skin_mm + UNDER_SKIN * PIXEL_MM
+        signals, so2 = measurement.amplitude[:, shown], np.full(shown.shape, np.nan)
+        if method == "FC":
+            matrix = self.model.spectra.at(measurement.wavelengths_nm)
+            so2[shown] = self._clipped(first_share(signals / self.fluence[:, shown], matrix))
+        else:
+            so2[shown] = self._uncompensated(signals, method)
+        return so2
+
+    def with_fluence(self, source: FluenceSource) -> "Result":
+        """Return the result, without intervals, when the same final tissue model is lit by another source."""
+        lighting = Optics(self.measurement, self.model).shine(source, self.lighting.so2)
+        return replace(self, lighting=lighting, margins=np.full_like(self.margins, np.nan))
+
+    def _uncompensated(self, signals: NDArray[np.floating], method: str) -> NDArray[np.float64]:
+        matrix = self.model.spectra.at(self.measurement.wavelengths_nm)
+        if method == "LU":
+            return first_share((signals.T * self.measurement.energies).T, matrix)
+        return np.minimum(first_share(signals, matrix), 1)
+
+    def _clipped(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        return shares.clip(0, 1) if self.clip else shares
