@@ -1,4 +1,4 @@
-"""The physics that `genmc_fast` is given rather than left to learn, as torch operations that export with it."""
+"""The physics that `genmc_fast` is given, as torch operations that export with it."""
 
 from functools import lru_cache
 
@@ -55,14 +55,14 @@ class Beams(nn.Module):
 
 
 def describe_pixels(mua: Tensor, musp: Tensor, n: Tensor) -> tuple[Tensor, Tensor]:
-    """Return (batch, 4, depth, lateral) features, and roughly the share of a beam that is still unscattered."""
+    """Return (batch, 4, depth, lateral) features, and roughly the share of a beam left unscattered."""
     unscattered = torch.exp(musp.cumsum(2) * (-2 * PIXEL_MM))
     # Absorption is all but linear here, so that a thin epidermis counts by its absorption times thickness.
     return torch.cat([mua / (0.25 * mua + 0.5), musp, n - 1.38, unscattered], 1), unscattered
 
 
 def describe_cells(properties: Tensor) -> tuple[Tensor, Tensor]:
-    """Return (batch, 10, depth / 4, lateral / 4) features, and a smooth guess at the log of the attenuation."""
+    """Return (batch, 10, depth / 4, lateral / 4) features, and a smooth guess at log attenuation."""
     mua, musp, g, n = functional.avg_pool2d(properties, CELL_PIXELS).split(1, 1)
     diffuse_per_mm = torch.sqrt(3 * mua * musp)
     # Light goes round small strong absorbers, so their shadows are capped and blurred.

@@ -76,7 +76,7 @@ class Probe:
         return cls(1, 0.0, (-gap_mm / 2, gap_mm / 2), tilt_deg, "cone", divergence_rad, size_mm)
 
     def emitters(self) -> NDArray[np.float64]:
-        """Return the (emitter, 4) table: lateral_mm, elevation_mm, then the beam's elevation and depth cosines."""
+        """Return (emitter, 4) lateral_mm, elevation_mm, and the beam's elevation and depth cosines."""
         lateral_mm = (np.arange(self.emitters_per_row) - (self.emitters_per_row - 1) / 2) * self.pitch_mm
         lateral_mm, elevation_mm = (grid.ravel() for grid in np.meshgrid(lateral_mm, self.row_elevations_mm))
         tilt_rad = np.radians(self.tilt_deg)

@@ -40,7 +40,7 @@ def resample(
 
 @lru_cache(maxsize=64)
 def _overlaps(old_count: int, new_count: int, ratio: float, smooth: bool, centred: bool) -> csr_array:
-    """Return the (new, old) share of each new pixel that each old one covers; `ratio` is new over old pitch."""
+    """Return each old pixel's (new, old) share of each new one; `ratio` is new over old pitch."""
     centres = (np.arange(new_count) + 0.5) * ratio + centred * (old_count - new_count * ratio) / 2
     # A box as wide as an old pixel, slid over steps, is linear interpolation.
     width = max(ratio, 1.0) if smooth else ratio

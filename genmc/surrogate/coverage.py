@@ -30,7 +30,7 @@ class OutsideCoverageError(ValueError):
 class Coverage:
     """The range of each of a tissue's measures in a model's training data.
 
-    A tissue inside every range can still be of an unfamiliar shape: this catches wrong units and wrong scenes.
+    This catches wrong units and wrong scenes. A tissue inside every range can still have a strange shape.
     """
 
     ranges: Mapping[str, Range]
@@ -48,7 +48,7 @@ class Coverage:
         return cls({name: _rounded_outward(name, *limits) for name, limits in ranges.items()})
 
     def check(self, tissue: Tissue) -> None:
-        """Raise OutsideCoverageError, with the value, the range and the way out, unless the tissue is inside."""
+        """Raise OutsideCoverageError, with the value, the range and the way out, for a tissue outside."""
         media = tissue.table.T
         columns = media[:2].take(tissue.index[:, :: _stride(tissue.shape[1])], axis=1)
         for name, values in _measure(media, columns, tissue.shape, tissue.pixel_mm).items():
@@ -68,7 +68,7 @@ def _stride(columns: int) -> int:
 def _measure(
     media: NDArray[np.floating], columns: NDArray[np.floating], shape: tuple[int, ...], pixel_mm: float
 ) -> dict[str, Range]:
-    """Return each measure's least and greatest value, from (4, medium) properties and some columns of maps."""
+    """Return the range of each measure, from (4, medium) properties and some columns of their maps."""
     depth, width = network_shape((shape[0], shape[1]), pixel_mm)
     singles = {_DEPTH: depth * PIXEL_MM, _WIDTH: width * PIXEL_MM}
     in_tissue = columns[1] > 0

@@ -17,8 +17,8 @@ def network_shape(shape: tuple[int, int], pixel_mm: float) -> tuple[int, int]:
     rows, columns = (math.ceil(side * pixel_mm / PIXEL_MM - 1e-3) for side in shape)
     if max(rows, columns) > SIDES_PIXELS[-1]:
         raise ValueError(
-            f"The field is {shape[0] * pixel_mm:.4g} x {shape[1] * pixel_mm:.4g} mm, and networks serve up to "
-            f"{SIDES_PIXELS[-1] * PIXEL_MM:g} mm a side. Check pixel_mm, crop the field, or use Monte Carlo."
+            f"The field is {shape[0] * pixel_mm:.4g} x {shape[1] * pixel_mm:.4g} mm, and networks serve "
+            f"up to {SIDES_PIXELS[-1] * PIXEL_MM:g} mm a side. Check pixel_mm, crop, or use Monte Carlo."
         )
     return min(side for side in SIDES_PIXELS if side >= rows), min(
         side for side in SIDES_PIXELS if side >= columns
@@ -26,5 +26,5 @@ def network_shape(shape: tuple[int, int], pixel_mm: float) -> tuple[int, int]:
 
 
 def to_network_grid(maps: NDArray[np.floating], pixel_mm: float) -> NDArray[np.float32]:
-    """Average (..., depth, lateral) property maps onto the grid. Padding is exact, as edge pixels continue."""
+    """Average (..., depth, lateral) property maps onto the grid, continuing their edge pixels."""
     return resample(maps, pixel_mm, network_shape((maps.shape[-2], maps.shape[-1]), pixel_mm), PIXEL_MM)

@@ -34,7 +34,7 @@ class Surrogate:
 
     @classmethod
     def load(cls, path: str | Path | None = None, device: str = "cpu") -> "Surrogate":
-        """Load the shipped model, or a model file or training run's folder, on a torch device such as "cuda"."""
+        """Load the shipped model, a model file or a run's folder, on a torch device such as "cuda"."""
         return cls(ModelFile.read(SHIPPED_MODEL if path is None else path), device)
 
     @overload
@@ -80,8 +80,9 @@ class Surrogate:
     def export_onnx(self, path: str | Path) -> None:
         """Write the network for other software.
 
-        It takes float32 "properties" of shape (batch, 4, depth, lateral): absorption, reduced scattering, g and
-        n at 0.1 mm, with sides of 256, 352 or 480. It returns "fluence" in the card's scale, and checks nothing.
+        It takes float32 "properties" of shape (batch, 4, depth, lateral): absorption, reduced scattering,
+        g and n at 0.1 mm, with sides of 256, 352 or 480. It returns "fluence" in the card's scale, and does
+        not check the coverage.
         """
         from genmc.surrogate.onnx_export import to_onnx
 

@@ -112,7 +112,7 @@ def _photon_loop(
 
 
 def _compile(source_checksum: int) -> Any:
-    """Return the kernel. Numba's cache watches one file and a closure's values, so the checksum covers the rest."""
+    """Return the kernel. Numba's cache watches only this file and the closure, hence the checksum."""
 
     @numba.njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy", _nrt=False)
     def kernel(records: Any, words: Any, depths: Depths, world: World, tally: Tally, photons: int) -> int:

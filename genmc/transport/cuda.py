@@ -20,7 +20,7 @@ class CudaEngine(TracingEngine):
 
         if not cuda.is_available():
             raise ValueError(
-                "engine=cuda needs an NVIDIA GPU and the package's [cuda] extra. Use engine=builtin without them."
+                "engine=cuda needs an NVIDIA GPU and the [cuda] extra. Without them, use engine=builtin."
             )
 
     def _chunk_photons(self, world: World, photons: int) -> int:

@@ -1,6 +1,7 @@
 """The GPU's photon loop: the CPU's functions, with one lane to a thread."""
 
 from functools import cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ _MAX_BLOCKS = 2048
 _PHOTONS_PER_THREAD = 32
 _WAITING_SPLITS = 8
 _LANE = lanes_dtype(1)
+_COMPILING = Lock()  # Or threads that start together would each compile the kernel.
 
 
 def trace(world: World, photons: int, seed: np.random.SeedSequence) -> Tally:
@@ -30,8 +32,9 @@ def trace(world: World, photons: int, seed: np.random.SeedSequence) -> Tally:
     device_tally = cuda.to_device(tally, stream)
     launched = cuda.to_device(np.zeros(1, np.int64), stream)
     blocks = min(-(-photons // (_BLOCK_THREADS * _PHOTONS_PER_THREAD)), _MAX_BLOCKS)
-    kernel = build_kernel(tally.shape[1])[blocks, _BLOCK_THREADS, stream]
-    kernel(on_device, device_tally, launched, photons, *seed.generate_state(2, u64))
+    with _COMPILING:
+        kernel = build_kernel(tally.shape[1])[blocks, _BLOCK_THREADS, stream]
+        kernel(on_device, device_tally, launched, photons, *seed.generate_state(2, u64))
     stream.synchronize()
     return device_tally.copy_to_host(tally)
 

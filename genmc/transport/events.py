@@ -1,7 +1,7 @@
 """What happens to a photon now and then: launch, a face, a tally, roulette and splitting.
 
-`depths` holds each lane's optical depth of absorption, (lane, setting). Absorption only weights a path and never
-shapes it, so one path serves every setting.
+`depths` holds each lane's optical depth of absorption, (lane, setting). Absorption only weights a path
+and never shapes it, so one path serves every setting.
 """
 
 import math
@@ -143,7 +143,7 @@ def meet_face(lanes: Lanes, i: int, depths: Depths, world: World, tally: Tally) 
 
 @inlined
 def review(lanes: Lanes, i: int, depths: Depths, world: World, may_split: bool) -> int:
-    """Return how many photons go on from this one, 0 to 2, and weight them so that the mean is unchanged."""
+    """Return how many photons go on from this one, 0 to 2, weighted so that the mean is unchanged."""
     medium, least_depth = u32(lanes.medium[i]), f32(math.inf)
     for setting in range(depths.shape[1]):
         least_depth = smaller(depths[i, setting] + world.mua[medium, setting] * lanes.path[i], least_depth)
@@ -151,7 +151,7 @@ def review(lanes: Lanes, i: int, depths: Depths, world: World, may_split: bool) 
     outside = larger(
         abs(lanes.y[i]) - world.half_slice, larger(larger(-x, x - world.columns), z - world.rows)
     )
-    # Reaching a distance d costs d² steps, so thinning faster than that bounds the time even with no absorption.
+    # Reaching a distance d costs d² steps, so thinning faster bounds the time even with no absorption.
     nearness = world.free_roam / larger(outside, world.free_roam)
     worth = lanes.weight[i] * decay(least_depth) * world.gain[_pixel_at(x, z, world)] * nearness**3
     if worth < world.roulette_weight:
@@ -176,7 +176,7 @@ def _overlap(start: f32, end: f32, position: f32, cosine: f32, low: f32, high: f
 
 @inlined
 def _fresnel(cos_incident: f32, ratio: f32) -> tuple[f32, f32]:
-    """Return the unpolarised reflectance and the refracted cosine, for an index ratio of incident over beyond."""
+    """Return the unpolarised reflectance and the refracted cosine; `ratio` is this index over the next."""
     # Past the critical angle the root is zero, and both amplitudes are one.
     cos_refracted = root(ONE - ratio * ratio + ratio * ratio * cos_incident * cos_incident)
     s = (ratio * cos_incident - cos_refracted) / (ratio * cos_incident + cos_refracted)

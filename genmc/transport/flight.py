@@ -1,7 +1,7 @@
 """What every photon does at every step: draw, fly and scatter.
 
-Photons live in lanes of a record of arrays. Nothing here branches or reads a table, so the CPU runs a vector of
-lanes at once. The GPU runs the same functions with one lane to a thread.
+Photons live in lanes of a record of arrays. Nothing here branches or reads a table, so the CPU runs a
+vector of lanes at once. The GPU runs the same functions with one lane to a thread.
 """
 
 from typing import Any
@@ -48,7 +48,7 @@ PHOTON_WORDS = len(_PHOTON_FIELDS)
 
 
 def lanes_dtype(count: int) -> np.dtype:
-    """Return the record for `count` lanes. Viewed as (field, lane) words, a photon follows its lane's stream."""
+    """Return the record for `count` lanes: each field is a row of 32-bit words, random streams first."""
     fields = _STREAM_FIELDS | _PHOTON_FIELDS | _STEP_FIELDS
     return np.dtype(
         (np.record, np.dtype([(name, kind, (count,)) for name, kind in fields.items()], align=True))
@@ -127,7 +127,7 @@ def scatter(lanes: Lanes, i: int) -> None:
 def turn(ux: f32, uy: f32, uz: f32, cos_polar: f32, azimuth_half_turns: f32) -> tuple[f32, f32, f32]:
     """Return a unit vector at given angles to another.
 
-    The new direction is drawn about the z axis, then mirrored in the plane that swaps that axis with the old one.
+    It is drawn about the z axis, then mirrored in the plane that swaps that axis with the old direction.
     """
     sin_polar = root(ONE - cos_polar * cos_polar)
     sin_azimuth, cos_azimuth = sin_cos(azimuth_half_turns)

@@ -1,6 +1,6 @@
 """A scene as the photon code reads it: flat tables, with lengths in pixels.
 
-x runs along the columns from the image's left edge, y along elevation from the imaging plane, z down the rows.
+x runs along the columns from the image's left edge, y from the imaging plane, and z down the rows.
 """
 
 from typing import NamedTuple

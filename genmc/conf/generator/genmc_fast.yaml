@@ -1,17 +1,17 @@
 # @package _global_
-# Our small physics-informed network, which ships trained.
+# Our small physics-informed network, which ships trained. The lists run from 0.4 mm cells to 3.2 mm ones.
 defaults:
   - override /loss: unbiased
-  - override /optimizer: adamw
+  - override /optimizer: soap
 
 generator:
   name: genmc_fast
-  widths: [32, 64, 96, 128]
-  encoder_blocks: [1, 1, 2, 4]
-  decoder_blocks: [1, 1, 1]
+  widths: [32, 48, 80, 128]
+  encoder_blocks: [1, 1, 2, 8]
+  decoder_blocks: [1, 2, 2]
   head_width: 64
   activation: relu
-  beam_photons: 1e7
+  beam_photons: 5e7
   attenuation_guess: true
   unscattered_term: true
 
@@ -24,4 +24,4 @@ schedule:
   warmup: 0.03
   final_factor: 0.0
 trainer:
-  precision: 32-true
+  precision: 32-true  # bfloat16 rounds by more than the model errs.
