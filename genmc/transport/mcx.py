@@ -1,5 +1,6 @@
 """Monte Carlo eXtreme (Fang & Boas, Opt. Express 17:20178, 2009) as an engine."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from genmc.transport.engine import Engine, Light, Scene
+from genmc.optics.checks import check_count
+from genmc.transport.engine import MAX_PHOTONS, Engine, Light, Scene
 from genmc.transport.mcx_process import PACKAGES, run_mcx
 from genmc.transport.mcx_volume import McxVolume
 
 _PROGRESS_STEPS = 10
-_MIN_STEP_PHOTONS = 500_000
+_MIN_STEP_PHOTONS, _MAX_STEP_PHOTONS = 500_000, 10**9  # MCX counts some photons in 32 bits.
 
 
 @dataclass(frozen=True)
@@ -36,21 +38,17 @@ class McxEngine(Engine):
         """Raise ValueError, saying what to do instead, if MCX finds no device."""
         list(run_mcx(self.backend, {}, [], []))
 
-    def run_volume(
-        self, scene: Scene, labels: ArrayLike, batch_photons: int, seed: int = 0, batches: int = 1
-    ) -> Light:
+    def run_volume(self, scene: Scene, labels: ArrayLike, photons: float, seed: int = 0) -> Light:
         """Simulate an anatomy that changes along elevation, which no other engine can.
 
         Args:
             scene: The probe, the domain, and a tissue that gives the field and the medium of each label.
             labels: (depth, lateral, elevation) labels, centred on the imaging plane. Edges continue outward.
-            batch_photons: Photons in each batch.
-            seed: Seeds the batches.
-            batches: Independent estimates to make.
+            photons: How many to launch, as one batch.
+            seed: Another seed gives an independent estimate.
         """
-        return self._simulate(
-            scene, batch_photons, np.random.SeedSequence(seed).spawn(batches), False, labels
-        )
+        count = check_count("photons", photons, 1, MAX_PHOTONS)
+        return self._simulate(scene, count, [np.random.SeedSequence(seed)], False, labels)
 
     def _simulate(
         self,
@@ -64,15 +62,11 @@ class McxEngine(Engine):
         properties = [volume.properties(mua_per_mm) for mua_per_mm in scene.mua_per_mm]
         maps = len(batch_seeds), len(properties)
         # MCX reports nothing until it ends, so a long run is watched in steps.
-        steps = min(_PROGRESS_STEPS // np.prod(maps), batch_photons // _MIN_STEP_PHOTONS) if progress else 1
-        steps = max(int(steps), 1)
+        watched = min(_PROGRESS_STEPS // math.prod(maps), batch_photons // _MIN_STEP_PHOTONS)
+        steps = max(watched * progress, math.ceil(batch_photons / _MAX_STEP_PHOTONS))
         changes = [
             # A seed must be a Python int above zero, or MCX seeds from the clock.
-            {
-                "nphoton": -(-batch_photons // steps),
-                "seed": int(word >> 2) + 1,
-                "prop": table,
-            }
+            {"nphoton": math.ceil(batch_photons / steps), "seed": int(word >> 2) + 1, "prop": table}
             for batch_seed in batch_seeds
             for table in properties
             for word in batch_seed.generate_state(steps)
@@ -81,7 +75,9 @@ class McxEngine(Engine):
         fluence = np.zeros((*maps, *scene.tissue.shape), dtype=np.float32)
         reflected, absorbed = np.zeros((2, *maps))
         pixel_mm, per_step = scene.tissue.pixel_mm, scene.emitters_inside()[1] / steps
-        for run, tally in enumerate(tqdm(tallies, "MCX", len(changes), delay=1, disable=not progress)):
+        for run, tally in enumerate(
+            tqdm(tallies, "MCX", len(changes), delay=1, leave=False, disable=not progress)
+        ):
             where = divmod(run // steps, maps[1])
             fluence[where] += per_step / pixel_mm**2 * tally.in_slice[volume.field]
             in_label = per_step * pixel_mm * tally.in_label * properties[where[1]][:, 0]

@@ -47,7 +47,7 @@ def run_mcx(
         ValueError: MCX has no device here. This is checked even if `changes` is empty.
         ChildProcessError: MCX failed.
     """
-    package = PACKAGES[backend]
+    package, awaited = PACKAGES[backend], len(changes)
     with tempfile.TemporaryFile() as log:
         pipe = subprocess.PIPE
         child = subprocess.Popen(
@@ -60,8 +60,9 @@ def run_mcx(
             with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError), child.stdout:
                 with child.stdin:
                     pickle.dump((settings, changes, weights), child.stdin, pickle.HIGHEST_PROTOCOL)
-                while True:
+                while awaited:
                     yield Tally(*pickle.load(child.stdout))
+                    awaited -= 1
             status = child.wait()
         finally:
             child.kill()
@@ -70,7 +71,7 @@ def run_mcx(
         last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
     if status == _NO_DEVICE_STATUS:
         raise ValueError(f"MCX cannot run here: {package} needs {_NEEDS[backend]}. {_WAY_OUT}")
-    if status:
+    if status or awaited:
         raise ChildProcessError(
             f"MCX failed: {package} ended with status {status} after {last_words!r}. "
             f"If memory ran out, use larger pixels or a domain with walls. {_WAY_OUT}"

@@ -17,6 +17,15 @@ def uniform(shape, pixel_mm, mua_per_mm=0.015):
     return Tissue(np.zeros(shape), {0: Medium(mua_per_mm, 1.0)}, pixel_mm)
 
 
+def within_mcx_walls(scene):
+    """Return the scene with walls wherever MCX's volume ends."""
+    lateral, elevation, depth = McxVolume(scene).settings["vol"].shape
+    lid = scene.domain.face_reflectance == 0
+    walls = {"depth_mm": depth - lid, "lateral_mm": lateral, "elevation_mm": elevation}
+    walls_mm = {name: voxels * scene.tissue.pixel_mm for name, voxels in walls.items()}
+    return replace(scene, domain=replace(scene.domain, **walls_mm))
+
+
 @pytest.fixture
 def stand_in(tmp_path, monkeypatch):
     """Return a function that puts a module named pmcx on the child's path."""
@@ -39,11 +48,10 @@ def test_the_papers_volume():
 
 @pytest.mark.parametrize("mua_per_mm", [0.003, 0.05])
 def test_the_padding_stands_for_no_walls(mua_per_mm, assert_same_light):
-    tissue = Tissue(np.zeros((16, 16)), {0: Medium(mua_per_mm, 1.0, g=0.0)}, 1.0)
-    lateral, elevation, depth = McxVolume(Scene(tissue)).settings["vol"].shape
+    scene = Scene(Tissue(np.zeros((16, 16)), {0: Medium(mua_per_mm, 1.0, g=0.0)}, 1.0))
     walled, unbounded = (
-        BuiltinEngine().run(Scene(tissue, domain=domain), 4e5, seed, 16).batches[:, 0]
-        for seed, domain in enumerate([Domain(depth - 1.0, lateral, elevation), Domain()])
+        BuiltinEngine().run(each, 4e5, seed, 16).batches[:, 0]
+        for seed, each in enumerate([within_mcx_walls(scene), scene])
     )
     assert_same_light(walled, unbounded)
 
@@ -98,6 +106,7 @@ def test_no_device_gives_one_message(limb, stand_in, source, capfd):
         ("import numpy; return {'flux': numpy.full((2, 2, 2, 1), numpy.nan)}", "no fluence"),
         ("raise RuntimeError('out of memory')", "out of memory"),
         ("import os; os.abort()", "status -6"),
+        ("raise SystemExit", "status 0"),
     ],
 )
 def test_a_failure_gives_one_message(limb, stand_in, body, message, capfd):
@@ -116,7 +125,18 @@ def test_mcx_and_the_built_in_engine_agree(mcx, limb, probe, domain, assert_same
     scene = Scene(limb, probe, domain)
     theirs, ours = mcx.run(scene, 8e4, batches=16), BuiltinEngine().run(scene, 1e6, batches=16)
     assert_same_light(theirs.batches[:, 0], ours.batches[:, 0])
-    assert theirs.reflected == pytest.approx(ours.reflected, abs=0.006)
+    # Light far out in the gel no longer matters to the map, but some of it would still reach the face.
+    walled = BuiltinEngine().run(within_mcx_walls(scene), 1e6)
+    assert theirs.reflected == pytest.approx(walled.reflected, abs=0.006)
+    assert theirs.transmitted == pytest.approx(walled.transmitted, abs=0.006)
+
+
+def test_a_run_that_is_watched_in_steps_keeps_its_scale(mcx):
+    tissue = Tissue([[0]], {0: Medium(0.0, 0.0)}, 2.0)
+    light = mcx.run(
+        Scene(tissue, Probe(1, 0.0, (0.0,), 90.0, "cone", 0.0), Domain(slice_mm=2.0)), 1.6e6, progress=True
+    )
+    assert light.fluence.item() == pytest.approx(1 / 4, rel=2e-3)
 
 
 def test_a_volume_may_change_along_elevation(mcx):
