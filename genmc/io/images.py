@@ -1,6 +1,7 @@
 """B-modes and reconstructed frames, placed under the probe."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genmc.io.pictures import Picture, Region, open_picture
-from genmc.io.settings import number, setting
+from genmc.io.settings import number, renaming, setting
 from genmc.io.stack import IMAGE_PLANE, Stack
 from genmc.optics.checks import check_count, check_number
 
@@ -55,6 +56,11 @@ def read_images(path: str | Path, **layout: Any) -> Images:
     """Open a B-mode or reconstructed frames, with the fields of `Layout` as keywords."""
     path, given = Path(path), Layout(**layout)
     return place(path, open_picture(path, given.key, as_labels=False), given)
+
+
+def naming_layout(prefix: str) -> AbstractContextManager[None]:
+    """Put `prefix` before the fields of `Layout` that a message asks for, where several files have one."""
+    return renaming(lambda name: f"`{prefix}{name}`" if name in Layout.__annotations__ else None)
 
 
 def place(path: Path, picture: Picture, layout: Layout) -> Images:

@@ -25,32 +25,34 @@ class Mask:
     pixel_mm: float
     names: Mapping[int, str]
 
-    def assign(self, roles: Mapping[Any, Meaning]) -> dict[int, Meaning]:
-        """Return the role of each label in the mask, or raise ValueError that lists those without one.
+    def lookup(self, values: Mapping[Any, Meaning]) -> dict[int, Meaning]:
+        """Return the value of each label in the mask that has one.
 
         Args:
-            roles: Keyed by a label's number, its colour as "#rrggbb", or its name in the file.
+            values: Keyed by a label's number, its colour as "#rrggbb", or its name in the file.
         """
-        given = {str(key).strip().lower(): role for key, role in roles.items()}
-        assigned, missing = {}, []
-        for label, pixels in zip(*(a.tolist() for a in np.unique_counts(self.labels)), strict=True):
-            keys = [self.key_of(label), self.names.get(label, "").lower()]
-            keys += [f"#{label:02x}{label:02x}{label:02x}"] * (label not in self.names)
-            if found := [given[key] for key in keys if key and key in given]:
-                assigned[label] = found[0]
-            else:
-                name = f"{self.names[label]!r}, " if label in self.names else ""
-                missing.append(f"{keys[0]} ({name}{pixels} pixels)")
+        by_key = {str(key).strip().lower(): value for key, value in values.items()}
+        found = {}
+        for label in np.unique(self.labels).tolist():
+            name = self.names.get(label, f"#{label:02x}{label:02x}{label:02x}").lower()
+            if keys := [key for key in (_key_of(label), name) if key in by_key]:
+                found[label] = by_key[keys[0]]
+        return found
+
+    def assign(self, roles: Mapping[Any, Meaning], hint: str = "") -> dict[int, Meaning]:
+        """Return `lookup` of `roles`, or raise ValueError that lists the labels which it leaves out."""
+        assigned = self.lookup(roles)
+        missing = [label for label in np.unique(self.labels).tolist() if label not in assigned]
         if len(missing) > _MAX_LISTED:
             raise ValueError(f"{self.path} has {len(missing)} labels that `roles` leaves out. Is it a mask?")
         if missing:
-            raise ValueError(f"Give `roles` for these labels of {self.path}: {', '.join(missing)}.")
+            listed = ", ".join(map(self._describe, missing))
+            raise ValueError(f"Give `roles` for these labels of {self.path}: {listed}. {hint}".rstrip())
         return assigned
 
-    @staticmethod
-    def key_of(label: int) -> str:
-        """Return a label as its user knows it: a number, or a colour as "#rrggbb"."""
-        return f"#{label - COLOUR_FLAG:06x}" if label >= COLOUR_FLAG else str(label)
+    def _describe(self, label: int) -> str:
+        name = f"{self.names[label]!r}, " if label in self.names else ""
+        return f"{_key_of(label)} ({name}{np.count_nonzero(self.labels == label)} pixels)"
 
 
 def read_mask(path: str | Path, **layout: Any) -> Mask:
@@ -82,3 +84,7 @@ def read_mask(path: str | Path, **layout: Any) -> Mask:
     across = (np.arange(columns) + 0.5 - columns / 2) * pixel_mm / lateral_pitch_mm + labels.shape[1] / 2
     square = labels.take(down.astype(int), 0, mode="clip").take(across.astype(int), 1, mode="clip")
     return Mask(path, check_labels(square), pixel_mm, picture.names)
+
+
+def _key_of(label: int) -> str:
+    return f"#{label - COLOUR_FLAG:06x}" if label >= COLOUR_FLAG else str(label)

@@ -26,15 +26,8 @@ def read_skin_lines(path: str | Path) -> list[NDArray[np.float64]]:
     """
     table = read_table(path, ["lateral_mm", "depth_mm"], _ALIASES)
     lateral_mm, depth_mm = table.numbers("lateral_mm"), table.numbers("depth_mm")
-    _refuse(table, depth_mm < 0, "depth_mm is negative. Measure it downward from the transducer face.")
     frames = table.numbers("frame") if "frame" in table.columns else np.zeros(len(table))
-    lines = [_curve(table, np.flatnonzero(frames == f), lateral_mm, depth_mm) for f in np.unique(frames)]
-    if not all(line[0, 0] < 0 < line[-1, 0] for line in lines):
-        raise ValueError(
-            f"A line in {table.path} does not pass under the probe's centre. Measure lateral_mm from that "
-            "centre, negative to the left, and draw across the image."
-        )
-    return lines
+    return [_curve(table, np.flatnonzero(frames == f), lateral_mm, depth_mm) for f in np.unique(frames)]
 
 
 def read_energies(path: str | Path, wavelengths_nm: Sequence[float]) -> NDArray[np.float64]:

@@ -40,9 +40,12 @@ class LightRequest:
     """Where the fluence comes from."""
 
     model: Path | None = setting(Path, "a trained model, in place of the shipped one")
-    probe: Path | None = setting(Path, "YAML or JSON file of a probe; by default the model's")
-    photons: float | None = setting(number, "Monte Carlo photons for each map")
-    seed: float | None = setting(number, "Monte Carlo seed")
+    probe: str | Path | None = setting(
+        one_of("led", "fibre", "paper", or_file=True),
+        "led, fibre, paper, or a YAML file; by default the model's",
+    )
+    photons: float = setting(number, "Monte Carlo photons for each map", default=5_000_000)
+    seed: float = setting(number, "Monte Carlo seed", default=0)
 
 
 @dataclass(frozen=True)
@@ -149,7 +152,7 @@ class ExampleRequest:
     """A simulated subject, to be scanned."""
 
     skin_type: str = setting(str, "Fitzpatrick type, I to VI", default="IV")
-    frames: float = setting(number, "frames at each wavelength", default=96)
+    blocks: float = setting(number, "blocks of frames, each in another pose", default=8)
     photons: float = setting(number, "Monte Carlo photons for each wavelength", default=2_000_000)
     seed: float = setting(number, "chooses the subject", default=0)
 

@@ -75,6 +75,18 @@ def given(settings: Any, *names: str) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def flatten(settings: Any, prefix: str = "") -> dict[str, Any]:
+    """Return every setting that is not at its default, by its full name."""
+    values = {}
+    for each in fields(settings):
+        value = getattr(settings, each.name)
+        if each.default_factory is not MISSING:
+            values |= flatten(value, each.metadata["prefix"])
+        elif value != each.default:
+            values[prefix + each.name] = value
+    return values
+
+
 @contextmanager
 def renaming(rename: Callable[[str], str | None]) -> Iterator[None]:
     """Replace each `setting` that a ValueError names with what the user calls it, where `rename` knows."""

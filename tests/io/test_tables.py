@@ -80,12 +80,10 @@ def test_skin_lines_come_apart_by_frame_and_run_left_to_right(saved):
     ("text", "message"),
     [
         ("x,y\n-5,1\n5,1\n", "lateral_mm, depth_mm"),
-        ("lateral_mm,depth_mm\n0,4\n38,4\n", "probe's centre"),
-        ("lateral_mm,depth_mm\n-5,-4\n5,-4\n", "line 2: depth_mm is negative"),
         ("lateral_mm,depth_mm\n-5,4\n5,4\n5,6\n", "line 4: there is already another value at 5"),
     ],
 )
-def test_skin_lines_in_other_coordinates_are_refused(saved, text, message):
+def test_skin_lines_without_units_or_with_two_depths_are_refused(saved, text, message):
     with pytest.raises(ValueError, match=message):
         read_skin_lines(saved(text))
 

@@ -1,0 +1,13 @@
+"""`genmc so2`: from a scan's files to sO2 maps, a table of vessels and a report."""
+
+from pathlib import Path
+
+from genmc.io.requests import ScanRequest
+from genmc.reporting.scan_files import analyse_files
+from genmc.reporting.scan_report import REPORT_NAME, vessel_table
+
+
+def run(request: ScanRequest, output: Path) -> None:
+    """Analyse the scan into `output`, and print its vessels."""
+    result = analyse_files(request, output, progress=True)
+    print(vessel_table(result), *result.notes, f"Report: {output / REPORT_NAME}", sep="\n\n")

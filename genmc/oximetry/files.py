@@ -1,0 +1,120 @@
+"""From the recordings that a `ScanRequest` names to a `Scan`, whose frames stay in their files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genmc.io.channels import holds_channels, read_channels
+from genmc.io.images import Layout, naming_layout, read_images
+from genmc.io.measurements import read_energies
+from genmc.io.requests import ScanRequest
+from genmc.io.settings import given, renaming
+from genmc.oximetry.frames import Processing
+from genmc.oximetry.reconstruction import Acoustics
+from genmc.oximetry.scan import ChannelData, Images, Recording, Scan, check_wavelengths
+
+_PITCH_HINT = "It is 0.315 on the usual AcousticX probe, and 0.22 or 0.3 on others."
+_TIMING = ("sampling_mhz", "time_zero_samples", "blank_samples")
+
+
+@dataclass(frozen=True)
+class _File:
+    """One recording for each wavelength in a file, and what else the file states."""
+
+    recordings: Sequence[Recording]
+    stated: Mapping[str, Any] = field(default_factory=dict)
+
+
+def read_scan(request: ScanRequest) -> tuple[Scan, Processing]:
+    """Open a request's recordings, and return them with the settings that turn them into images."""
+    if not request.pa:
+        raise ValueError("Give `pa`: the photoacoustic files, one for each wavelength or one for all.")
+    if len({path.resolve() for path in request.pa}) < len(request.pa):
+        raise ValueError("`pa` names one file twice. Give each wavelength's own file.")
+    with naming_layout("pa_"):
+        geometry = given(request.array, "pitch_mm", *_TIMING)
+        files = [_open(path, request.pa_layout, geometry, ultrasound=False) for path in request.pa]
+    recordings = [recording for file in files for recording in file.recordings]
+    wavelengths_nm = _wavelengths_nm(request, files, len(recordings))
+    scan = Scan(wavelengths_nm, recordings, _energies(request, files, wavelengths_nm))
+    if request.us is not None:
+        scan = replace(scan, ultrasound=_ultrasound(request.us, request, recordings[0]))
+    stated = {name: value for name, value in files[0].stated.items() if name == "sound_speed_m_per_s"}
+    return scan, Processing(Acoustics(**stated | given(request.acoustics)), **given(request.processing))
+
+
+def _open(path: Path, layout: Layout, geometry: Mapping[str, float], ultrasound: bool) -> _File:
+    if not holds_channels(path, layout.axes, layout.key):
+        if not ultrasound and path.suffix.lower() in (".png", ".dcm"):
+            raise ValueError(
+                f"{path} is a picture made for display, but sO2 needs values linear in pressure. Give the "
+                "channel data, or the reconstructed values as an array, a volume or a TIFF."
+            )
+        images = read_images(path, **given(layout))
+        return _File(
+            [Images(s, images.pixel_mm, (images.top_mm, 0.0)) for s in images.frames.by_wavelength()]
+        )
+    if unused := sorted(given(layout).keys() - {"axes", "key"}):
+        raise ValueError(f"`{unused[0]}` is for images, but {path} holds channel data. Leave it out.")
+    channels = read_channels(path, layout.axes, layout.key, ultrasound)
+    channels = replace(channels, stated={**channels.stated, **geometry})
+    channels.require("pitch_mm", _PITCH_HINT if path.suffix.lower() == ".raw" else "")
+    channels.require("sampling_mhz")
+    settings = {f.name: channels.stated[f.name] for f in fields(ChannelData) if f.name in channels.stated}
+    return _File(
+        [ChannelData(stack, **settings) for stack in channels.frames.by_wavelength()], channels.stated
+    )
+
+
+def _ultrasound(path: Path, request: ScanRequest, photoacoustic: Recording) -> Recording:
+    timing = given(request.array, "us_sampling_mhz", "us_time_zero_samples")
+    geometry = {name.removeprefix("us_"): value for name, value in timing.items()}
+    # One array records both.
+    geometry |= given(photoacoustic if isinstance(photoacoustic, ChannelData) else request.array, "pitch_mm")
+    with naming_layout("us_"), renaming(lambda name: f"`us_{name}`" if name in _TIMING else None):
+        first, *others = _open(path, request.us_layout, geometry, ultrasound=True).recordings
+    if others:
+        raise ValueError(f"{path} has a wavelength axis, which ultrasound has not. Check `us` and `us_axes`.")
+    return first
+
+
+def _wavelengths_nm(request: ScanRequest, files: Sequence[_File], count: int) -> tuple[float, ...]:
+    stated = [nm for file in files for nm in file.stated.get("wavelengths_nm", ())]
+    stated = stated if len(stated) == count else []
+    if count < 2:
+        raise ValueError(
+            f"{request.pa[0]} holds one wavelength, and sO2 needs two or more. Give `pa` a file for each, or "
+            "name a wavelength axis in `pa_axes`."
+        )
+    wavelengths_nm = request.wavelengths_nm or stated
+    if len(wavelengths_nm) != count:
+        raise ValueError(
+            f"Give `wavelengths_nm`: one for each of the {count} photoacoustic recordings, in their order. "
+            "The files do not state plausible ones, and which comes first varies between scanners."
+        )
+    if stated and stated != list(wavelengths_nm) and sorted(stated) == sorted(wavelengths_nm):
+        raise ValueError(
+            f"The files state the wavelengths {stated}, in another order than `wavelengths_nm`. Leave it "
+            "out, and give any energies in the files' order."
+        )
+    return check_wavelengths(wavelengths_nm)
+
+
+def _energies(request: ScanRequest, files: Sequence[_File], wavelengths_nm: Sequence[float]) -> NDArray[Any]:
+    paths = [each for each in request.energies or () if isinstance(each, Path)]
+    if request.energies is None and all("energies" in file.stated for file in files):
+        frames = min(file.stated["energies"].shape[1] for file in files)
+        return np.concatenate([file.stated["energies"][:, :frames] for file in files])
+    if paths and request.energies == (paths[0],):
+        return read_energies(paths[0], wavelengths_nm)
+    if paths or len(request.energies or ()) != len(wavelengths_nm):
+        listed_nm = ", ".join(f"{nm:g}" for nm in wavelengths_nm)
+        raise ValueError(
+            f"Give `energies`: the pulse energy at each of {listed_nm} nm in any one unit, or one CSV of "
+            "them. sO2 depends on their ratio. If the frames are normalised already, give 1 for each."
+        )
+    return np.array(request.energies)

@@ -1,0 +1,85 @@
+"""From what a request says of the tissue to drawn outlines and a tissue model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from genmc.anatomy import Anatomy, Layers, Role, from_mask
+from genmc.io.images import Layout, naming_layout
+from genmc.io.masks import read_mask
+from genmc.io.measurements import read_properties, read_skin_lines, read_spectra
+from genmc.io.pictures import COLOUR_FLAG
+from genmc.io.requests import ScanRequest, TissueRequest, UnmixingRequest
+from genmc.io.settings import given
+from genmc.oximetry import HAEMOGLOBIN, SULFATES, Images, Outlines, Spectra, TissueModel
+
+
+def read_anatomy(path: Path, layout: Layout, tissue: TissueRequest, layers: Layers | None = None) -> Anatomy:
+    """Read a mask, give its labels their roles, and make its skin optically right."""
+    mask = read_mask(path, **given(layout))
+    hint = f"Write label=role, with roles from {', '.join(Role)}."
+    roles = {label: Role(role) for label, role in mask.assign(dict(tissue.roles), hint).items()}
+    return from_mask(mask.labels, roles, mask.pixel_mm, layers or _layers(tissue, UnmixingRequest())[0])
+
+
+def read_outlines(request: ScanRequest) -> Outlines:
+    """Read whichever of the skin lines, the mask and the vessel regions a request names."""
+    outlines = Outlines(read_skin_lines(request.skin_line)) if request.skin_line else Outlines()
+    with naming_layout("mask_"):
+        if request.mask:
+            layers = _layers(request.tissue, request.unmixing)[0]
+            anatomy = read_anatomy(request.mask, request.mask_layout, request.tissue, layers)
+            outlines = replace(outlines, anatomy=anatomy)
+        if request.vessels:
+            outlines = replace(outlines, vessels=_vessels(request.vessels, request))
+    return outlines
+
+
+def read_tissue_model(request: ScanRequest, wavelengths_nm: Sequence[float]) -> TissueModel:
+    """Return what a request assumes or has measured of the tissue."""
+    tissue, unmixing = request.tissue, request.unmixing
+    return TissueModel(
+        skin_type=tissue.skin_type,
+        layers=_layers(tissue, unmixing),
+        spectra=_spectra(unmixing),
+        measured=read_properties(tissue.properties, wavelengths_nm) if tissue.properties else {},
+        **given(unmixing, "model_vessels"),
+    )
+
+
+def _layers(tissue: TissueRequest, unmixing: UnmixingRequest) -> list[Layers]:
+    layers = Layers(beneath=Role(unmixing.background)) if unmixing.background else Layers()
+    if layers.beneath is Role.INTRALIPID:
+        layers = replace(layers, skin_layers=0)
+    elif tissue.layered_skin is not None:
+        layers = replace(layers, skin_layers=2 if tissue.layered_skin else 1)
+    return [replace(layers, skin_mm=skin_mm) for skin_mm in unmixing.skin_mm or [layers.skin_mm]]
+
+
+def _vessels(path: Path, request: ScanRequest) -> Images:
+    mask = read_mask(path, **given(request.mask_layout))
+    named = mask.lookup(dict.fromkeys(request.vessel_labels))
+    chosen = np.isin(mask.labels, list(named)) if request.vessel_labels else mask.labels != 0
+    if not chosen.any():
+        raise ValueError(f"{path} has no vessel in it. Check `vessel_labels`, or leave out `vessels`.")
+    regions = np.where(chosen, mask.labels, 0)
+    if not 0 < regions[chosen].min() <= regions.max() < COLOUR_FLAG:
+        # A region is named by its number, which a colour has not.
+        regions[chosen] = 1 + np.unique_inverse(regions[chosen]).inverse_indices
+    return Images(regions[None], (mask.pixel_mm, mask.pixel_mm))
+
+
+def _spectra(unmixing: UnmixingRequest) -> Spectra:
+    if not isinstance(unmixing.spectra, Path):
+        return SULFATES if unmixing.spectra == "sulfates" else HAEMOGLOBIN
+    first, second = read_spectra(unmixing.spectra, unmixing.spectra_columns)
+    if unmixing.spectra_unit is None and unmixing.model_vessels is not False:
+        raise ValueError(
+            f"Give `spectra_unit`, if {unmixing.spectra} holds the absorption of a vessel filled with either "
+            "absorber. If it is on another scale, turn off `model_vessels`."
+        )
+    absorption = np.stack([first[:, 1], second[:, 1]]) / (10 if unmixing.spectra_unit == "per-cm" else 1)
+    quantity = f"Share of {unmixing.spectra_columns[0]}"
+    return Spectra(first[:, 0], absorption, quantity, per_mm=unmixing.spectra_unit is not None)

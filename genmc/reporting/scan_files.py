@@ -1,0 +1,65 @@
+"""From a scan's files to its report, in one call."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from genmc.io.atomic import new_folder
+from genmc.io.requests import MONTE_CARLO, ScanRequest
+from genmc.io.settings import flatten, given
+from genmc.optics import Probe
+from genmc.oximetry import Measurement, Result, TissueModel, estimate, measure
+from genmc.oximetry.files import read_scan
+from genmc.oximetry.files_light import LightSource
+from genmc.oximetry.files_tissue import read_outlines, read_tissue_model
+from genmc.reporting.scan_report import write_report
+
+
+def analyse_files(request: ScanRequest, output: str | Path | None = None, progress: bool = False) -> Result:
+    """Do all that `genmc so2` does. Every file is opened and checked before the frames are read.
+
+    Args:
+        request: From `genmc.io.settings.build(ScanRequest, {...})`, whose names are the command's flags.
+        output: A new or empty folder for the report, or None to write nothing.
+        progress: Show the time left on long work.
+    """
+    scan, processing = read_scan(request)
+    outlines, model = read_outlines(request), read_tissue_model(request, scan.wavelengths_nm)
+    model.check(scan.wavelengths_nm, outlines.anatomy)
+    light, options = LightSource(request.light, progress), given(request.unmixing, "interval_draws", "clip")
+    surrogate = None if request.method == MONTE_CARLO else light.surrogate()
+    with nullcontext() if output is None else new_folder(output) as folder:
+        measurement = measure(scan, processing, outlines, progress)
+        if surrogate:
+            result = estimate(measurement, model, surrogate.predict, **options)
+            source = f"The fluence is that of a {surrogate.card.generator} surrogate"
+            source += ", each map over its own maximum." if surrogate.card.scale == "relative" else "."
+        else:
+            result = _by_monte_carlo(measurement, model, light, options)
+            source = f"The fluence is from Monte Carlo, with {light.photons:,} photons for each map."
+        if folder is not None:
+            write_report(result, folder, [source, _describe(light.probe)], flatten(request))
+    return result
+
+
+def _by_monte_carlo(
+    measurement: Measurement, model: TissueModel, light: LightSource, options: dict
+) -> Result:
+    """Intervals need dozens of maps, but only their ratios, so the surrogate gives them where it can."""
+    margins = None
+    if options.get("interval_draws") != 0:
+        try:
+            margins = estimate(measurement, model, light.surrogate().predict, **options).margins
+        except ValueError:
+            note = "There are no intervals: they need a surrogate that covers this probe and tissue."
+            measurement = replace(measurement, notes=(*measurement.notes, note))
+    result = estimate(measurement, model, light.monte_carlo, **options | {"interval_draws": 0})
+    return result if margins is None else replace(result, margins=margins)
+
+
+def _describe(probe: Probe) -> str:
+    rows_mm = ", ".join(f"{row_mm:g}" for row_mm in probe.row_elevations_mm)
+    return (
+        f"The light comes from {len(probe.emitters())} emitters, in rows {rows_mm} mm from the imaging "
+        f"plane, at {probe.tilt_deg:g}° to the face."
+    )
