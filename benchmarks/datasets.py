@@ -1,4 +1,4 @@
-"""Time and peak memory of simulate.py and of reading its maps, at the usual size and at ten times that.
+"""Time and peak memory of writing, reading and training on a dataset, at the usual size and ten times it.
 
 The large set has few photons, which changes its time and not its memory. It needs 9 GB of temporary disk.
 """
@@ -13,7 +13,15 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-SIMULATE = str(Path(__file__).parents[1] / "simulate.py")
+SIMULATE, TRAIN = (str(Path(__file__).parents[1] / script) for script in ("simulate.py", "train.py"))
+SHORT_TRAINING = [
+    "generator=unet",
+    "generator.width=4",
+    "trainer.max_epochs=1",
+    "trainer.limit_train_batches=200",
+    "trainer.limit_val_batches=20",
+    "logger.mode=disabled",
+]
 READ_EVERY_MAP = """
 import sys
 from genmc.datasets import Dataset, split
@@ -45,19 +53,14 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             writing = measure([SIMULATE, *args.overrides, *sizes, "data.path=set"], folder)
             reading = measure(["-c", READ_EVERY_MAP, "set"], folder)
+            _, training_mb = measure(
+                [TRAIN, *args.overrides, *sizes, "data.path=set", *SHORT_TRAINING], folder
+            )
             size_gb = sum(path.stat().st_size for path in Path(folder).rglob("*.h5")) / 1e9
-        rows.append([16 * anatomies, anatomies, photons, *writing, *reading, f"{size_gb:.1f}"])
-    headers = [
-        "Maps",
-        "Anatomies",
-        "Photons",
-        "Simulate, s",
-        "Peak, MB",
-        "Read all, s",
-        "Peak, MB",
-        "Disk, GB",
-    ]
-    print(tabulate(rows, headers, "github", floatfmt=[".0f"] * 7 + [".1f"], intfmt=","))
+        rows.append([16 * anatomies, anatomies, photons, *writing, *reading, training_mb, size_gb])
+    costs = ["Simulate, s", "Its peak, MB", "Read all, s", "Its peak, MB", "Training peak, MB", "Disk, GB"]
+    headers = ["Maps", "Anatomies", "Photons", *costs]
+    print(tabulate(rows, headers, "github", floatfmt=[".0f"] * 8 + [".1f"], intfmt=","))
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@ def with_tubes(rng: np.random.Generator, anatomy: Anatomy, count: int) -> Anatom
 def as_if_hand_drawn(rng: np.random.Generator, anatomy: Anatomy) -> Anatomy:
     """Add irregular blobs of other tissue, and stray pixels of any label."""
     labels, pixel_mm, inner = anatomy.labels.copy(), anatomy.pixel_mm, anatomy.mask(*BULK_ROLES)
-    for centre_mm in _centres(rng, inner, pixel_mm, rng.integers(4)):
+    for centre_mm in _centres(rng, inner, pixel_mm, int(rng.integers(4))):
         size_mm = log_uniform(rng, 0.5, 6)
         semi_axes_mm, wobble = (size_mm * rng.uniform(1, 2.5), size_mm), closed_wobble(rng, 0.2)
         window, inside = ellipse(anatomy.shape, pixel_mm, centre_mm, semi_axes_mm, rng.normal(0, 0.5), wobble)
@@ -166,7 +166,7 @@ def _centres(
     return points
 
 
-def _bend(rng: np.random.Generator, shape: Shape, pixel_mm: float) -> NDArray[np.float32]:
+def _bend(rng: np.random.Generator, shape: Shape, pixel_mm: float) -> NDArray[np.floating]:
     """Draw the (lateral,) drop of a curved surface from its crest."""
     crest_mm = rng.uniform(-0.3, 0.3) * shape[1] * pixel_mm
     return (pixel_centres(shape, pixel_mm)[1] - crest_mm) ** 2 / (2 * log_uniform(rng, 10, 150))

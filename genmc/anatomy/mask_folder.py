@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 from genmc.anatomy.model import Anatomy
 from genmc.anatomy.skin import Layers, from_mask
 from genmc.anatomy.sources import Drawn, OnGrid
-from genmc.io.images import read_images
+from genmc.io.images import Layout, read_images
 from genmc.io.masks import read_mask
 from genmc.io.pictures import PICTURE_SUFFIXES
 from genmc.optics.recipes import Role
@@ -30,6 +30,7 @@ class MaskFolder(OnGrid):
         layout: What the files leave open, as the fields of `genmc.io.images.Layout`.
         skin_layers: As in `Layers`.
         checksum: Of the files, in place of their path, so that edited masks never mix into a dataset.
+        file_count: How many different anatomies there are.
     """
 
     folder: str
@@ -37,9 +38,12 @@ class MaskFolder(OnGrid):
     layout: Mapping[str, Any]
     skin_layers: int
     checksum: str = field(init=False)
+    file_count: int = field(init=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if unknown := set(self.layout) - {known.name for known in fields(Layout)}:
+            raise ValueError(f"anatomy.layout has no setting {unknown.pop()!r}. See conf/anatomy/masks.yaml.")
         if not self.files:
             raise ValueError(
                 f"There are no masks in {Path(self.folder).absolute()}. Give anatomy.folder, with files that "
@@ -47,10 +51,15 @@ class MaskFolder(OnGrid):
             )
         digest = hashlib.sha256()
         for number, path in enumerate(self.files):
-            self.draw(np.random.default_rng(0), number)  # A bad file stops the run before it starts.
+            try:
+                self.draw(np.random.default_rng(0), number)  # A bad file stops the run before it starts.
+            except ValueError as error:
+                hint = "Such settings go in anatomy.layout, and roles in '+anatomy.roles={0: gel, 1: skin}'."
+                raise ValueError(f"{error} {hint}") from None
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         object.__setattr__(self, "checksum", digest.hexdigest())
+        object.__setattr__(self, "file_count", len(self.files))
 
     @cached_property
     def files(self) -> list[Path]:

@@ -86,6 +86,8 @@ class Anatomy:
                 that of `Role.SKIN` also serves epidermis and dermis.
         """
         given = {Role(key) if isinstance(key, str) else key: value for key, value in (changes or {}).items()}
+        if wrong := [key for key, value in given.items() if not isinstance(value, Change | Medium)]:
+            raise ValueError(f"The change for {wrong[0]} must be a Change or a Medium.")
 
         def pure(role: Role, label: int | None) -> Medium:
             keys = (label, role, Role.SKIN if role in SKIN_ROLES else None)

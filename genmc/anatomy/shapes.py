@@ -30,7 +30,7 @@ def radius_map(
     semi_axes_mm: tuple[float, float],
     angle_rad: float,
     wobble: NDArray[np.float64] | None = None,
-) -> NDArray[np.float32]:
+) -> NDArray[np.floating]:
     """Return a (depth, lateral) radius that is 1 on a turned ellipse about the origin.
 
     `wobble` holds relative changes of its outline, at even steps around it.

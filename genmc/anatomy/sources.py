@@ -59,8 +59,8 @@ class OnGrid:
 
 
 @dataclass(frozen=True)
-class PaperLayers(OnGrid):
-    """The paper's two-layer (in contact) and three-layer models."""
+class UnderGel(OnGrid):
+    """A source whose anatomies touch the probe, or stand off from it by a uniform draw."""
 
     max_standoff_mm: float
     contact_share: float
@@ -74,6 +74,11 @@ class PaperLayers(OnGrid):
         """Draw the depth of the gel."""
         return 0.0 if rng.random() < self.contact_share else rng.uniform(0, self.max_standoff_mm)
 
+
+@dataclass(frozen=True)
+class PaperLayers(UnderGel):
+    """The paper's two-layer (in contact) and three-layer models."""
+
     def draw(self, rng: np.random.Generator, number: int) -> Drawn:
         """Draw one anatomy."""
         standoff_mm = self.standoff_mm(rng)
@@ -82,7 +87,7 @@ class PaperLayers(OnGrid):
 
 
 @dataclass(frozen=True)
-class Limbs(PaperLayers):
+class Limbs(UnderGel):
     """Epidermis, dermis, fat and muscle, with up to `max_vessels` vessels and at least one if any."""
 
     max_vessels: int

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from genmc.datasets.restack import SourceStack
 from genmc.datasets.samples import Grid, Sample, Scale
-from genmc.io.atomic import atomic_file
+from genmc.io.atomic import PARTIAL_PREFIX, atomic_file
 from genmc.io.stack import MAX_FRAMES
 from genmc.optics import PAPER_BOX, Medium, Probe
 from genmc.optics.checks import check_number
@@ -58,6 +58,8 @@ class AuthorsSamples:
         self._folder.mkdir(parents=True, exist_ok=True)
         ids_path = self._folder / f"anatomy_ids_{self._unit_mm:g}.npy"
         with FileLock(self._folder / ".lock"):  # Jobs of a sweep share one copy.
+            for leftover in self._folder.glob(f"{PARTIAL_PREFIX}*"):
+                leftover.unlink()
             for name, stack in stacks.items():
                 if not (self._folder / name).exists():
                     map_axis = _stored_axes(stack, data["axes"]).index("map")

@@ -58,6 +58,7 @@ class Dataset:
 
     def __str__(self) -> str:
         maps, anatomies = (len(self) + self._missing) * self.settings, self.config["data"]["anatomies"]
+        anatomies = min(anatomies, self.config["anatomy"].get("file_count", anatomies))
         size = f"{maps:,} maps from {anatomies:,} anatomies at {self.photons:,} photons"
         return f"{size}, with {self._missing:,} cases still to simulate" if self._missing else size
 

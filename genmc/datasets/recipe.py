@@ -30,8 +30,8 @@ SOURCES = {
     "heldout": HeldOut,
     "sites": Sites,
 }
-PROBES = {"rows": Probe, "fibre_bundle": Probe.fibre_bundle}
-DOMAINS = {"custom": Domain, "paper_box": lambda: PAPER_BOX}
+PROBES: Mapping[str, Callable[..., Probe]] = {"rows": Probe, "fibre_bundle": Probe.fibre_bundle}
+DOMAINS: Mapping[str, Callable[..., Domain]] = {"custom": Domain, "paper_box": lambda: PAPER_BOX}
 # Imported on use, since each needs libraries of its own.
 ENGINES = {"builtin": "BuiltinEngine", "cuda": "CudaEngine", "mcx": "McxEngine"}
 
@@ -96,10 +96,9 @@ class Recipe:
     def describe(self) -> dict[str, Any]:
         """Return the resolved settings, without those that change no map, such as threads and paths."""
         described = {"data": asdict(self.sizes), "probe": asdict(self.probe), "domain": asdict(self.domain)}
-        for group, part in (("anatomy", self.source), ("engine", self.engine)):
-            settings = {
-                f.name: getattr(part, f.name) for f in fields(part) if f.name not in ("threads", "folder")
-            }
+        parts: dict[str, Any] = {"anatomy": self.source, "engine": self.engine}
+        for group, part in parts.items():
+            settings = {key: value for key, value in asdict(part).items() if key not in ("threads", "folder")}
             described[group] = {"kind": self._kinds[group], **settings}
         return described
 

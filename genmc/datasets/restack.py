@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from genmc.io.arrays import choose_array, open_arrays, parsing
+from genmc.io.arrays import choose_array, open_arrays, parsing, read_npy_header
 from genmc.io.atomic import atomic_file
 
 _BLOCK_VALUES = 2**23
@@ -41,7 +41,7 @@ class SourceStack:
         shape, column_major = choose_array(path, open_arrays(path), key).shape, path.suffix.lower() == ".mat"
         if path.suffix.lower() == ".npz":
             with zipfile.ZipFile(path) as archive, archive.open(f"{key}.npy") as member:
-                column_major = _read_header(member)[1]
+                column_major = read_npy_header(member)[1]
         return cls(path, key, shape[::-1] if column_major else shape, column_major)
 
     def copy_by_map(self, map_axis: int, target: Path) -> None:
@@ -71,18 +71,13 @@ class SourceStack:
             return
         with parsing(self.path), zipfile.ZipFile(self.path) as archive:
             member = archive.open(f"{self.key}.npy")
-            dtype = _read_header(member)[2]
+            dtype = read_npy_header(member)[2]
             for part in _parts(self.shape):
                 shape = [axis.stop - axis.start for axis in part]
                 yield (
                     part,
                     np.frombuffer(member.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape),
                 )
-
-
-def _read_header(member: Any) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    short = np.lib.format.read_magic(member) == (1, 0)
-    return (np.lib.format.read_array_header_1_0 if short else np.lib.format.read_array_header_2_0)(member)
 
 
 def _parts(shape: tuple[int, ...]) -> Iterator[Part]:

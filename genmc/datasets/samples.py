@@ -64,7 +64,7 @@ def split(anatomy_ids: ArrayLike) -> Split:
     if len(anatomies) < len(Split._fields):
         raise ValueError(
             f"The data has {len(anatomies)} anatomies, and training, validation and test need one each. "
-            "Simulate more."
+            "Simulate more, from as many mask files if you use masks."
         )
     held_out = max(round(len(anatomies) / 10), 1)
     # NumPy's legacy generator is the one whose stream never changes between releases.

@@ -92,6 +92,7 @@ def test_a_label_overrides_its_role_and_measured_skin_serves_both_layers():
         (lambda: from_skin_line([1, 2, 3], (8, 2), 0.5), "one depth or 2"),
         (lambda: from_skin_line(40, (64, 64), 0.1), "mm, not pixels"),
         (lambda: from_skin_line(1, (10**6, 10**6), 0.1), "4096"),
+        (lambda: from_skin_line(0, (8, 2), 0.5).tissue(690, 1, {"skin": 1.2}), "Change or a Medium"),
         (lambda: Layers(epidermis_mm=100), "part of skin_mm"),
     ],
 )

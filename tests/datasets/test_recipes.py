@@ -14,8 +14,9 @@ LIMITS = np.array([RANGES[role] for role in Role])  # (role, property, low and h
 def test_every_recipe_draws_settings_that_differ_in_absorption_alone(config_of, name):
     recipe = Recipe(config_of(f"data={name}"))
     for number in range(6):
-        tables = recipe.draw(number)[1].tables
-        assert len(np.unique(tables[..., 0], axis=0)) == recipe.sizes.settings or name == "tuning"
+        drawn, (tables, _, _), _ = recipe.draw(number)
+        if Role.TUBE not in drawn.anatomy.roles.values():  # A phantom is the same for every skin type.
+            assert len(np.unique(tables[..., 0], axis=0)) == recipe.sizes.settings
         assert np.all(tables[..., 1:] == tables[0, :, 1:])
 
 
