@@ -9,6 +9,7 @@ beta: 10.0      # Weight of the loss beside the adversarial one, where there is 
 mirror: false   # Flip half of the training batches left to right.
 monitor: psnr   # The validation score that picks the best checkpoint: psnr or tissue_psnr.
 init: null      # A model file or run folder to fine-tune, or "shipped".
+onnx: false     # Put an ONNX graph into the finished model file, which then runs without torch.
 
 schedule:
   warmup: 0.0        # Share of the run in which the learning rate rises from zero.
