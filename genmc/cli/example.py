@@ -8,13 +8,13 @@ from genmc.io.channels import append_raw
 from genmc.io.requests import ExampleRequest
 from genmc.io.tables import write_csv
 from genmc.optics.checks import check_count
-from genmc.optics.recipes import check_skin_type
 from genmc.oximetry import Processing
 from genmc.reporting.tables import Row, Table, number
 from genmc.scanner import Scanner, illuminate, random_subject
 from genmc.scanner.acquisition import MAX_RAW_FRAMES
 
 ULTRASOUND_NAME, ENERGIES_NAME = "example_OBP_B_1.raw", "energies.csv"
+STANDOFF_MM = 8.0  # Puts the skin past the samples that AcousticX loses to interference.
 
 
 def run(request: ExampleRequest, output: Path) -> None:
@@ -22,7 +22,7 @@ def run(request: ExampleRequest, output: Path) -> None:
     block_frames = Processing().block_frames
     blocks = check_count("`blocks`", request.blocks, 1, MAX_RAW_FRAMES // block_frames)
     seed = check_count("`seed`", request.seed, 0, 2**32)
-    subject, scanner = random_subject(seed, check_skin_type(request.skin_type)), Scanner()
+    subject, scanner = random_subject(seed, request.skin_type, standoff_mm=STANDOFF_MM), Scanner()
     with new_folder(output) as folder:
         light = illuminate(subject, photons=request.photons, progress=True)
         scan = scanner.scan(subject, light, frames=blocks, block_frames=block_frames, seed=seed)

@@ -53,7 +53,7 @@ def run(request: FluenceRequest, output: Path) -> None:
         depth_mm, lateral_mm = pixel_centres(anatomy.shape, anatomy.pixel_mm)
         arrays = {name.lower().replace(" ", "_"): values for name, values in maps.items()}
         coordinates = {
-            "wavelengths_nm": request.wavelengths_nm,
+            "wavelengths_nm": np.array(request.wavelengths_nm),
             "depth_mm": depth_mm.ravel(),
             "lateral_mm": lateral_mm,
         }

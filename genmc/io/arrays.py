@@ -152,7 +152,7 @@ def _open_matlab_v5(path: Path) -> dict[str, StoredArray]:
         elif value.dtype.kind in "biufc":
             yield name, StoredArray(value.shape, value.__getitem__)
 
-    arrays = {}
+    arrays: dict[str, StoredArray] = {}
     for name, shape, kind in whosmat(path):
         if kind == "struct":
             arrays.update(members(name, load(name)))

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -38,7 +38,7 @@ def new_folder(path: str | Path) -> Iterator[Path]:
     """
     path = Path(path)
     _check_empty(path)
-    existed = path.exists()
+    made = [folder for folder in (path, *path.parents) if not folder.exists()]
     path.mkdir(parents=True, exist_ok=True)
     # Inside rather than beside, since `path` may be the working directory or a mount point.
     partial = path / f"{PARTIAL_PREFIX}{uuid4().hex[:8]}"
@@ -50,8 +50,9 @@ def new_folder(path: str | Path) -> Iterator[Path]:
             entry.rename(path / entry.name)
     finally:
         shutil.rmtree(partial)
-        if not existed and not any(path.iterdir()):
-            path.rmdir()
+        with suppress(OSError):  # Only the folders that stayed empty go.
+            for folder in made:
+                folder.rmdir()
 
 
 def _check_empty(path: Path) -> None:

@@ -155,7 +155,7 @@ def _read_ipasc(path: Path, arrays: Mapping[str, StoredArray], axes: str | None)
         )
     if axes is None and step_m[np.abs(step_m).argmax()] < 0:
         channels = replace(channels, frames=replace(frames, flipped=frozenset({"channel"})))
-    return _state(channels, "pitch_mm", np.linalg.norm(step_m, keepdims=True), 1e3)
+    return _state(channels, "pitch_mm", np.array([np.linalg.norm(step_m)]), 1e3)
 
 
 def _values(arrays: Mapping[str, StoredArray], *names: str) -> NDArray[Any] | None:

@@ -77,7 +77,7 @@ def given(settings: Any, *names: str) -> dict[str, Any]:
 
 def flatten(settings: Any, prefix: str = "") -> dict[str, Any]:
     """Return every setting that is not at its default, by its full name."""
-    values = {}
+    values: dict[str, Any] = {}
     for each in fields(settings):
         value = getattr(settings, each.name)
         if each.default_factory is not MISSING:

@@ -111,4 +111,4 @@ class Stack:
             raise ValueError(f"{self.path} holds NaN or infinite values. Replace them with numbers.")
         values = np.moveaxis(values, [self.axes.index(axis) for axis in self.plane], (-2, -1))
         values = values.reshape(-1, *values.shape[-2:])[: len(wanted)]
-        return np.flip(values, [1 + self.plane.index(axis) for axis in self.flipped])
+        return np.flip(values, tuple(1 + self.plane.index(axis) for axis in self.flipped))

@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from genmc.io.atomic import new_folder
 from genmc.io.requests import MONTE_CARLO, ScanRequest
@@ -43,7 +44,7 @@ def analyse_files(request: ScanRequest, output: str | Path | None = None, progre
 
 
 def _by_monte_carlo(
-    measurement: Measurement, model: TissueModel, light: LightSource, options: dict
+    measurement: Measurement, model: TissueModel, light: LightSource, options: dict[str, Any]
 ) -> Result:
     """Intervals need dozens of maps, but only their ratios, so the surrogate gives them where it can."""
     margins = None
@@ -53,7 +54,8 @@ def _by_monte_carlo(
         except ValueError:
             note = "There are no intervals: they need a surrogate that covers this probe and tissue."
             measurement = replace(measurement, notes=(*measurement.notes, note))
-    result = estimate(measurement, model, light.monte_carlo, **options | {"interval_draws": 0})
+    options = options | {"interval_draws": 0}
+    result = estimate(measurement, model, light.monte_carlo, **options)
     return result if margins is None else replace(result, margins=margins)
 
 

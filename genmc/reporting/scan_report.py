@@ -84,14 +84,14 @@ def vessel_table(result: Result) -> Table:
     """Return a row for each vessel. One below the signal-to-noise criterion has no readings."""
     rows: list[Row] = []
     for reading in result.readings:
-        vessel, percent = reading.vessel, 100 if reading.reported else np.nan
+        vessel, (low, high) = reading.vessel, reading.interval
         rows.append(
             {
                 "Vessel": vessel.name,
-                quantity_label(result): number(percent * reading.so2, ".1f"),
-                "90 % interval": span(*(percent * bound for bound in reading.interval), ".1f"),
-                "LU* (%)": number(percent * reading.by_method["LU*"], ".1f"),
-                "LU (%)": number(percent * reading.by_method["LU"], ".1f"),
+                quantity_label(result): number(100 * reading.so2, ".1f"),
+                "90 % interval": span(100 * low, 100 * high, ".1f"),
+                "LU* (%)": number(100 * reading.by_method["LU*"], ".1f"),
+                "LU (%)": number(100 * reading.by_method["LU"], ".1f"),
                 "SNR (dB)": number(reading.snr_db, ".0f"),
                 "Lateral (mm)": number(vessel.lateral_mm, ".1f"),
                 "Depth (mm)": number(vessel.depth_mm, ".1f"),

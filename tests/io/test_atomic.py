@@ -19,7 +19,7 @@ def test_an_interrupted_file_leaves_the_earlier_one_whole(tmp_path):
 
 def test_an_interrupted_folder_leaves_nothing(tmp_path):
     with pytest.raises(KeyboardInterrupt):
-        write_then_stop(new_folder(tmp_path / "out"), "a.csv")
+        write_then_stop(new_folder(tmp_path / "runs" / "out"), "a.csv")
     assert not list(tmp_path.iterdir())
 
 
