@@ -11,6 +11,7 @@ _REMEDIES = {
     errno.EDQUOT: "Free some space, or write to another disk.",
     errno.EROFS: "Write to another folder.",
     errno.EACCES: "Check its permissions, or use another path.",
+    errno.EPERM: "Check its permissions, or use another path.",
     errno.EISDIR: "Give the path of a file.",
     errno.ENOTDIR: "Check the path.",
 }

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from genmc.cli.errors import one_message
 from genmc.io.requests import ExampleRequest, ExportRequest, FluenceRequest, ScanRequest
-from genmc.io.settings import build, list_settings, renaming, yes_or_no
+from genmc.io.settings import build, flag, list_settings, renaming, yes_or_no
 
 # Each name is also a module beside this one, with a `run(request, output)`.
 _COMMANDS: dict[str, tuple[type, str]] = {
@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     values = vars(_parser().parse_args(arguments))
     command = values.pop("command")
     output = values.pop("output") or Path("outputs", f"{command}-{datetime.now():%Y-%m-%d-%H%M%S}")
-    with one_message(), renaming(lambda name: _flag(name) if name in values else None):
+    with one_message(), renaming(lambda name: flag(name) if name in values else None):
         request: Any = build(_COMMANDS[command][0], values)
         import_module(f"genmc.cli.{command}").run(request, output.expanduser())
 
@@ -72,8 +72,4 @@ def _add_settings(parser: argparse.ArgumentParser, kind: type) -> None:
             options = {"action": argparse.BooleanOptionalAction}
         elif field.metadata["many"]:
             options |= {"nargs": "+", "action": "extend"}
-        groups[title].add_argument(_flag(name), help=text.replace("%", "%%"), **options)
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+        groups[title].add_argument(flag(name), help=text.replace("%", "%%"), **options)

@@ -57,7 +57,9 @@ def parsing(path: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        reason = (str(error).strip().splitlines() or [type(error).__name__])[-1].rstrip(".")
+        # ITK ends with the reason of whichever system call failed last, related or not.
+        lines = str(error).partition("Reason:")[0].strip().splitlines() or [type(error).__name__]
+        reason = lines[-1].strip().rstrip(".")
         raise ValueError(
             f"{path} could not be read ({reason}). Check that it is complete and really a {path.suffix} file."
         ) from error

@@ -34,16 +34,17 @@ def read_energies(path: str | Path, wavelengths_nm: Sequence[float]) -> NDArray[
     """Read pulse energies, in any one unit, from the columns wavelength_nm, energy and optionally frame.
 
     Returns:
-        (wavelength, frame) energies where there is a frame column, or else the (wavelength,) mean of each
-        wavelength's readings.
+        (wavelength, frame) energies where there is a frame column, or else (wavelength,).
     """
     table = read_table(path, ["wavelength_nm", "energy"], _ALIASES)
     listed_nm, energy = table.numbers("wavelength_nm"), table.numbers("energy")
     _refuse(table, energy <= 0, "energy must be above 0.")
+    for units in (table.columns[name] for name in ("unit", "units") if name in table.columns):
+        _refuse(table, np.array(units) != units[0], "the unit changes. Give all energies in one unit.")
     if missing := [f"{nm:g}" for nm in wavelengths_nm if nm not in listed_nm]:
         raise ValueError(f"{table.path} has no energy at {', '.join(missing)} nm. Add a row for each.")
     if "frame" not in table.columns:
-        return np.array([energy[listed_nm == nm].mean() for nm in wavelengths_nm])
+        return np.interp(wavelengths_nm, *_curve(table, np.arange(len(table)), listed_nm, energy).T)
     frames = table.numbers("frame")
     series = [_curve(table, np.flatnonzero(listed_nm == nm), frames, energy) for nm in wavelengths_nm]
     if any(np.any(each[:, 0] != frames.min() + np.arange(len(each))) for each in series):

@@ -87,13 +87,23 @@ def flatten(settings: Any, prefix: str = "") -> dict[str, Any]:
     return values
 
 
+def flag(name: str) -> str:
+    """Return a setting's name on the command line."""
+    return f"--{name.replace('_', '-')}"
+
+
+def renamed(message: str, rename: Callable[[str], str | None]) -> str:
+    """Replace each `setting` in a message with what the user calls it, where `rename` knows."""
+    return re.sub(r"`(\w+)`", lambda name: rename(name[1]) or name[0], message)
+
+
 @contextmanager
 def renaming(rename: Callable[[str], str | None]) -> Iterator[None]:
-    """Replace each `setting` that a ValueError names with what the user calls it, where `rename` knows."""
+    """Apply `renamed` to the message of any ValueError."""
     try:
         yield
     except ValueError as error:
-        error.args = (re.sub(r"`(\w+)`", lambda name: rename(name[1]) or name[0], str(error)),)
+        error.args = (renamed(str(error), rename),)
         raise
 
 

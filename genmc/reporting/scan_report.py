@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from genmc.anatomy import pixel_centres
 from genmc.io.arrays import write_arrays
 from genmc.io.atomic import atomic_file
+from genmc.io.settings import flag, renamed
 from genmc.io.tables import write_csv
 from genmc.oximetry import METHODS, PIXEL_MM, Result
 from genmc.reporting.figures import journal_style
@@ -67,12 +68,13 @@ def write_report(
         .render(
             result=result,
             quantity=result.model.spectra.quantity,
+            notes=[renamed(note, flag) for note in result.notes],
             vessels=vessels,
             assumptions=[*result.assumptions, *assumptions],
             so2_figure=_data_address(draw_so2(result)),
             light_figure=_data_address(draw_light(result)),
             vessel_figure=_data_address(draw_vessels(result)),
-            settings={name: _shown(value) for name, value in (settings or {}).items()},
+            settings={flag(name): _shown(value) for name, value in (settings or {}).items()},
             version=version("genmc"),
         )
     )

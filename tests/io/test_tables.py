@@ -29,7 +29,7 @@ def saved(tmp_path):
         ("WAVELENGTH [nm]\tPulse energy\r\n690\t62.5\r\n850\t2e2\r\n", "utf-16"),
         ("Meter, 3 May\n\n,,\nwavelength_nm,energy,\n\n690, 62.5 ,\n,,\n# new LED\n850,200,\n", "utf-8"),
         ('sep=,\nnote,energy,lambda/nm\n"a, b","62,5",690\n,200,850\n', "utf-8"),
-        ("wavelength_nm energy\r690  62\r690  63\r850  200\r", "utf-8"),
+        ("wavelength_nm energy\r690  62.5\r690  62.5\r850  200\r", "utf-8"),
         ("wavelength_nm;energy\n690;62,500\n850;200,000\n", "utf-8"),
     ],
 )
@@ -51,6 +51,8 @@ def test_energies_read_alike_however_they_were_saved(saved, text, encoding):
         ('wavelength_nm,energy\n690,400\n850,"1,280"\n', "could be 1.28 or 1280"),
         ("wavelength_nm;energy\n690;400\n850;1.280\n", "could be 1.28 or 1280"),
         ("wavelength_nm,energy_mJ,energy_uJ\n690,1,1\n850,1,1\n", "more than one column for energy"),
+        ("wavelength_nm,energy\n690,1\n850,3\n690,2\n", "line 4: there is already another value at 690"),
+        ("wavelength_nm,energy,unit\n690,400,µJ\n850,1.28,mJ\n", "line 3: the unit changes"),
         ("frame,wavelength_nm,energy\n0,690,1\n2,690,1\n0,850,1\n1,850,1\n", "skips a frame"),
     ],
 )
