@@ -13,7 +13,7 @@ from genmc.oximetry.motion import Registration, undo_motion
 from genmc.oximetry.outlines import Outlines
 from genmc.oximetry.reconstruction import PIXEL_MM
 from genmc.oximetry.scan import ChannelData, Images, Scan
-from genmc.oximetry.skin import find_skin
+from genmc.oximetry.skin import blank_margin, find_skin
 from genmc.oximetry.vessels import Footprint, Vessel, find_vessels
 
 MAX_SNR_DB = 60.0
@@ -219,11 +219,7 @@ def _notes(
         yield f"There are fewer frames than a block of {blocks.processing.block_frames}; all make one block."
     if spare := scan.frame_count % blocks.size:
         yield f"The last {spare} frames do not fill a block of {blocks.size}, and are left out."
-    if (
-        isinstance(scan.ultrasound, Images)
-        and bmode is not None
-        and (blank := bmode.any(axis=1).argmax()) > 0
-    ):
+    if isinstance(scan.ultrasound, Images) and bmode is not None and (blank := blank_margin(bmode)):
         yield (
             f"The top {blank * PIXEL_MM:.1f} mm of the ultrasound image is blank, and is taken for gel. "
             "If it is a margin of the picture, crop it."

@@ -10,7 +10,7 @@ from genmc.optics.checks import check_number
 STRIP_MM = 0.8
 MAX_SLOPE = 1.2
 MIN_CONTRAST = 7.0  # Speckle or noise alone reaches about 4.
-MIN_STEP = 0.2
+MIN_STEP = 0.1
 CONTACT_MM = 0.35  # A gap thinner than this cannot be told from none.
 
 
@@ -50,15 +50,20 @@ def find_skin(bmode: ArrayLike, pixel_mm: tuple[float, float]) -> NDArray[np.flo
         raise NoSkinError(_message("it shows only noise or even speckle"))
     strips = np.clip((strips - dark) / (bright - dark), 0, None)
 
-    step = _rise(np.minimum(strips, 1), above=rows(0.5), below=rows(1.0))
-    passed_mm = np.cumsum(np.clip(strips - 0.3, 0, 0.7), axis=0) * row_mm
-    path = _best_path(step - 0.4 * passed_mm, rows(MAX_SLOPE * STRIP_MM), bend_cost=0.6 * row_mm**2)
+    # What is brighter than the strips on either side is a speck, and the cube dims its side lobes.
+    level = np.minimum(np.minimum(strips, 1), ndimage.median_filter(strips, (1, 5), mode="nearest"))
+    step = _rise(level**3, above=rows(0.5), below=rows(1.0))
+    # Gel at the face is darker than any tissue, so even dim echoes there, past the ring-down, mean contact.
+    top = blank_margin(image)
+    step[top] = np.minimum(2 * level[top:][rows(0.3) : rows(1.3)].mean(axis=0), 1)
+    passed_mm = np.cumsum(np.maximum(level - 0.65, 0), axis=0) * row_mm
+    path = _best_path(step - 0.3 * passed_mm, rows(MAX_SLOPE * STRIP_MM), bend_cost=0.6 * row_mm**2)
     across = np.arange(len(path))
     if np.median(step[path, across]) < MIN_STEP:
         raise NoSkinError(_message("no bright band runs across half of it"))
 
     # Log compression spreads an echo upward, so the edge itself is placed on a steeper scale.
-    edge = _rise(strips**3, above=rows(0.15), below=rows(0.15))
+    edge = _rise(strips**4, above=rows(0.15), below=rows(0.15))
     offsets = np.arange(-rows(0.4), rows(0.4) + 1)[:, None]
     candidates = np.clip(path + offsets, 0, len(image) - 1)
     best = np.argmax(edge[candidates, across] - 1e-3 * np.abs(offsets) * row_mm, axis=0)
@@ -66,6 +71,13 @@ def find_skin(bmode: ArrayLike, pixel_mm: tuple[float, float]) -> NDArray[np.flo
     depth_mm[depth_mm < CONTACT_MM] = 0
     depth_mm = ndimage.gaussian_filter1d(depth_mm, 0.8, mode="nearest")
     return np.interp(np.arange(image.shape[1]) + 0.5, (edges[:-1] + edges[1:]) / 2, depth_mm)
+
+
+def blank_margin(bmode: NDArray[np.floating]) -> int:
+    """Return how many rows at the top are blank, if the picture then starts at once, as after a margin."""
+    lit = (bmode > bmode.min() + 0.02 * np.ptp(bmode)).mean(axis=1)
+    first = int(np.argmax(lit > 0.5))
+    return first if 1 < first < 0.75 * len(bmode) and lit[: first - 1].max() < 0.05 else 0
 
 
 def _rise(strips: NDArray[np.floating], above: int, below: int) -> NDArray[np.floating]:

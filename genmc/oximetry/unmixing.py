@@ -103,7 +103,9 @@ def unmix(
             f"pa has shape {signals.shape}, but its first axis must be the {len(matrix)} wavelengths."
         )
     if energies is not None:
-        signals = (signals.T / check_energies(energies, len(matrix)).T).T
+        if np.ndim(energies) != 1:
+            raise ValueError("Give one energy for each wavelength, such as [1, 3.2].")
+        signals = (signals.T / check_energies(energies, len(matrix))).T
     if fluence is not None:
         light = _real("fluence", fluence)
         if light.shape != signals.shape:

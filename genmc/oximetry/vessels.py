@@ -5,6 +5,7 @@ A transducer of limited bandwidth and view hears a vessel's top and bottom walls
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -109,13 +110,11 @@ def find_vessels(
     field = np.pad(smooth, _PAD)
     claimed = np.zeros(strength.shape, bool)
     vessels: list[Vessel] = []
-    for row, column in sorted(zip(rows[order].tolist(), columns[order].tolist(), strict=True)):
+    peaks = sorted(zip(rows[order].tolist(), columns[order].tolist(), strict=True))
+    for outline, (row, column) in product((_crossing, _running_along), peaks):
         if claimed[row, column] or len(vessels) == MAX_VESSELS:
             continue
-        region = _crossing(field, row + _PAD, column + _PAD, scatter)
-        if region is None:
-            region = _running_along(field, row + _PAD, column + _PAD, scatter)
-        if region is None:
+        if (region := outline(field, row + _PAD, column + _PAD, scatter)) is None:
             continue
         vessel = Vessel("", region[_PAD:-_PAD, _PAD:-_PAD])
         box = vessel.surroundings(margin=4)
@@ -164,10 +163,10 @@ def _running_along(
         while (near := field[at_row - 1 : at_row + 2, at_column]).max() > peak / 8:
             at_row = wall[at_column] = at_row - 1 + int(near.argmax())
             at_column += way
-    if len(wall) < MIN_LENGTH:
-        return None
     columns, rows = np.array(sorted(wall.items())).T
-    profile = field[rows + np.arange(-1, MAX_HEIGHT + 2)[:, None], columns].mean(axis=1)
+    if len(wall) < MIN_LENGTH or field[rows, columns].max() > peak:
+        return None
+    profile = np.median(field[rows + np.arange(-1, MAX_HEIGHT + 2)[:, None], columns], axis=1)
     # Without a bottom wall, this is the boundary between two tissues or a side lobe.
     height = _bottom_wall(profile, np.full_like(profile, np.median(profile)), scatter)
     if height is None or profile[1] < MIN_CONTRAST * np.median(profile) or profile[4:].max() > 2 * profile[1]:

@@ -26,14 +26,15 @@ class Scanner:
 
     Attributes:
         energies: Relative pulse energy at each wavelength.
-        noise: Standard deviation of a block-averaged photoacoustic sample, in counts.
+        noise: Standard deviation of a block-averaged photoacoustic sample, in counts. The default gives
+            the vessels of `random_subject` a median signal-to-noise ratio of 20 dB.
         motion: The most that the tissue moves in (depth_mm, lateral_mm, degrees). Its light moves with it.
             In contact it only slides.
         transducer: The array.
     """
 
     energies: Sequence[float] = (1.0, 1.3)
-    noise: float = 5.0
+    noise: float = 4.7
     motion: tuple[float, float, float] = (0.3, 0.5, 1.0)
     transducer: Transducer = field(default_factory=Transducer)
 
