@@ -16,7 +16,7 @@ from genmc.oximetry.scan import ChannelData, Images, Scan
 from genmc.oximetry.skin import blank_margin, find_skin
 from genmc.oximetry.vessels import Footprint, Vessel, find_vessels
 
-MAX_SNR_DB = 60.0
+MAX_SNR_DB = 100.0
 """Images without noise are given this much, below their peak."""
 
 
@@ -112,10 +112,10 @@ def measure(
         raise ValueError(f"The frames at {scan.wavelengths_nm[noise.argmin()]:g} nm are blank.")
 
     strength = np.tensordot(1 / (len(noise) * noise.astype(np.float32)), power, 1)
-    scatter = 0.7 / np.sqrt(blocks.count * len(noise))
-    vessels = (
-        find_vessels(strength, lines_mm.mean(axis=0), scatter) if drawn_vessels is None else drawn_vessels
-    )
+    vessels = drawn_vessels
+    if vessels is None:
+        # Smoothing makes each pixel worth about two.
+        vessels = find_vessels(strength, lines_mm.mean(axis=0), (2 * blocks.count * len(noise)) ** -0.5)
     footprints = tuple(Footprint.of(vessel, strength) for vessel in vessels)
     flat = power.reshape(len(power), -1)
     clutter = np.reshape([np.median(flat[:, f.around], axis=1) for f in footprints], (-1, len(noise))).clip(0)

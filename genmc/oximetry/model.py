@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from genmc.anatomy import Anatomy, Change, Layers, Role, from_skin_line
 from genmc.optics import Medium, Tissue
-from genmc.optics.recipes import SKIN_TYPES, check_skin_type, medium
+from genmc.optics.recipes import SKIN_TYPES, WATER_N, check_skin_type, medium
 from genmc.oximetry.measurement import Measurement
 from genmc.oximetry.reconstruction import PIXEL_MM
 from genmc.oximetry.unmixing import HAEMOGLOBIN, Spectra, first_share
@@ -118,7 +118,7 @@ class Optics:
         for labels in self._labels:
             for label, vessel in enumerate(self._vessels, self._first_label):
                 labels[vessel.region] = label
-        self._filling = Role.TUBE if Role.INTRALIPID in self._anatomies[0].roles.values() else Role.VEIN
+        self._in_phantom = Role.INTRALIPID in self._anatomies[0].roles.values()
 
     def tissues(
         self, so2: NDArray, strays: Mapping[Role, Change] | None = None
@@ -135,7 +135,7 @@ class Optics:
         for position, (anatomy, labels) in enumerate(zip(self._anatomies, self._labels, strict=True)):
             for column, nm in enumerate(wavelengths_nm):
                 media = anatomy.media(nm, self.model.skin_type, {**(strays or {}), **self.model.changes(nm)})
-                filling = medium(self._filling, nm)
+                filling = Medium(0.0, 0.0, n=WATER_N) if self._in_phantom else medium(Role.VEIN, nm)
                 for row, vessel in enumerate(self._vessels):
                     brightest = footprints[row].pixels[footprints[row].weights.argmax()]
                     outside = around[position, row, column] = media[anatomy.labels.flat[brightest]].mua_per_mm

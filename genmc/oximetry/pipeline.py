@@ -64,7 +64,7 @@ def estimate(
         model: What is assumed about the tissue.
         fluence: Any function from tissues to their maps; by default the shipped surrogate.
         interval_draws: Tissues that are drawn for the intervals, or 0 for none.
-        interval_fluence: A quicker source for those, where `fluence` is Monte Carlo.
+        interval_fluence: A quicker source for those and for a first estimate, where `fluence` is Monte Carlo.
         clip: Keep FC within 0 to 1, as the last step.
     """
     draws, source, optics = (
@@ -72,7 +72,10 @@ def estimate(
         fluence or shipped_surrogate(),
         Optics(measurement, model),
     )
-    lighting = _settle(optics, source)
+    so2 = np.full(len(measurement.vessels), FIRST_GUESS)
+    if interval_fluence is not None:
+        so2 = _settle(optics, interval_fluence, so2).so2
+    lighting = _settle(optics, source, so2)
     half_widths = np.full(len(measurement.vessels), np.nan)
     if draws and measurement.vessels:
         half_widths = margins(optics, interval_fluence or source, lighting.so2, draws)
@@ -118,22 +121,24 @@ class Stream:
         return self._last
 
 
-def _settle(optics: Optics, source: FluenceSource) -> Lighting:
+def _settle(optics: Optics, source: FluenceSource, so2: NDArray[np.float64]) -> Lighting:
     """Solve reading(filling) = filling for every vessel at once, by secants."""
     signals = optics.measurement.mean_signals
-    so2 = np.full(len(signals), FIRST_GUESS)
+    last_gap = np.inf
     previous: tuple[NDArray[np.float64], NDArray[np.float64]] | None = None
     for _ in range(MAX_ROUNDS if optics.model.holds_vessels else 1):
         lighting = optics.shine(source, so2)
         reading = np.nan_to_num(lighting.read(signals), nan=FIRST_GUESS)
-        if np.all(np.abs(reading.clip(0, 1) - so2) < SETTLED):
+        gap = np.abs(reading.clip(0, 1) - so2).max(initial=0)
+        # A gap that no longer shrinks is Monte Carlo noise.
+        if gap < SETTLED or gap > 0.8 * last_gap:
             break
         feedback = np.zeros_like(so2)
         if previous is not None:
             moved = so2 - previous[0]
             # Over a small step, the change is that of the neighbours or of Monte Carlo noise.
             np.divide(reading - previous[1], moved, out=feedback, where=np.abs(moved) > 2 * SETTLED)
-        previous = so2, reading
+        previous, last_gap = (so2, reading), gap
         so2 = (so2 + (reading - so2) / (1 - feedback.clip(0, 0.6))).clip(0, 1)
     return lighting
 

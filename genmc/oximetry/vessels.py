@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
+from scipy.special import gammainccinv
 
 from genmc.anatomy import pixel_centres
 from genmc.oximetry.reconstruction import PIXEL_MM
@@ -20,7 +21,11 @@ UNDER_SKIN = 8  # Nearer than this, the skin's own signal hides a vessel.
 MAX_HEIGHT = 50
 ASSUMED_HEIGHT = 10  # Where the bottom wall is lost in noise.
 MIN_LENGTH = 40  # Of a wall that runs along the image.
-MIN_CONTRAST = 6.0  # Of a wall's power over that around it.
+MIN_CONTRAST = 6.0  # Of a wall's power over that beside it and above it.
+MIN_PROMINENCE = 25.0  # Over the median around it. The peaks of side lobes reach about 15.
+MIN_STRENGTH = 1.5
+FALSE_ALARMS = 1e-7  # For each pixel.
+_PAD = MAX_HEIGHT + 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +81,8 @@ class Footprint:
         box = vessel.surroundings(margin=12)
         distance = ndimage.distance_transform_edt(~vessel.region[box])
         local = np.maximum(_smooth(strength[box]), 1e-30)
-        rows, columns = np.ogrid[box[0].start : box[0].start + local.shape[0], : local.shape[1]]
-        flat = rows * strength.shape[1] + box[1].start + columns
+        rows, columns = np.indices(local.shape)
+        flat = (box[0].start + rows) * strength.shape[1] + box[1].start + columns
         chosen = (distance <= 2) & (local >= local[distance <= 2].max() / 4)
         ring = distance > min(5, distance.max() - 1)
         weights = local[chosen].astype(np.float64)
@@ -103,7 +108,8 @@ def find_vessels(
     """
     depth_mm, _ = pixel_centres(strength.shape, PIXEL_MM)
     smooth = _smooth(strength)
-    floor = max(5 * scatter, 1.0)
+    # The power of noise follows a gamma law, whose tail is long when few frames are averaged.
+    floor = max(gammainccinv(scatter**-2, FALSE_ALARMS) * scatter**2 - 1, MIN_STRENGTH)
     candidates = (smooth > floor) & (depth_mm > skin_mm + UNDER_SKIN * PIXEL_MM)
     rows, columns = np.nonzero(candidates & (smooth == ndimage.maximum_filter(smooth, (5, 11))))
     order = np.argsort(-smooth[rows, columns])[: 10 * MAX_VESSELS]
@@ -118,13 +124,14 @@ def find_vessels(
             continue
         vessel = Vessel("", region[_PAD:-_PAD, _PAD:-_PAD])
         box = vessel.surroundings(margin=4)
-        claimed[box] |= ndimage.maximum_filter(vessel.region[box], 7)
+        # What takes in a far stronger wall, or another vessel, is a side lobe of that.
+        inside = vessel.region[box]
+        if smooth[box][inside].max() > 4 * smooth[row, column] or claimed[box][inside].mean() > 0.5:
+            continue
+        claimed[box] |= ndimage.maximum_filter(inside, 7)
         vessels.append(vessel)
     vessels.sort(key=lambda vessel: vessel.lateral_mm)
     return [Vessel(f"Vessel {number}", vessel.region.copy()) for number, vessel in enumerate(vessels, 1)]
-
-
-_PAD = MAX_HEIGHT + 10
 
 
 def _crossing(field: NDArray[np.floating], row: int, column: int, scatter: float) -> NDArray[np.bool_] | None:
@@ -134,6 +141,8 @@ def _crossing(field: NDArray[np.floating], row: int, column: int, scatter: float
     peak = field[row, column]
     above = field[row - 9 : row - 3, column].min()
     if peak < MIN_CONTRAST * max(beside[:3].max(), above):
+        return None
+    if peak < MIN_PROMINENCE * np.median(field[row - 6 : row + 15, column - 30 : column + 31]):
         return None
     profile = below[:, column - 1 : column + 2].max(axis=1)
     height = _bottom_wall(profile, beside, scatter)
@@ -168,8 +177,12 @@ def _running_along(
         return None
     profile = np.median(field[rows + np.arange(-1, MAX_HEIGHT + 2)[:, None], columns], axis=1)
     # Without a bottom wall, this is the boundary between two tissues or a side lobe.
-    height = _bottom_wall(profile, np.full_like(profile, np.median(profile)), scatter)
-    if height is None or profile[1] < MIN_CONTRAST * np.median(profile) or profile[4:].max() > 2 * profile[1]:
+    height = _bottom_wall(profile, np.full_like(profile, 2 * np.median(profile)), scatter)
+    if (
+        height is None
+        or profile[1] < MIN_PROMINENCE * np.median(profile)
+        or profile[4:].max() > 2 * profile[1]
+    ):
         return None
     region = np.zeros(field.shape, bool)
     region[rows + np.arange(round(height))[:, None], columns] = True
@@ -185,7 +198,7 @@ def _bottom_wall(profile: NDArray[np.floating], around: NDArray[np.floating], sc
     if not walls.any():
         return None
     # The first that is not dwarfed by a later one, which would make it a ripple in the lumen.
-    first = int(np.argmax(walls & (inner > inner[walls].max() / 4)))
+    first = int(np.argmax(walls & (inner > min(inner[walls].max() / 4, profile[1] / 8))))
     return first + _vertex(profile[first : first + 3])
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from genmc.oximetry import Processing, measure
 from genmc.scanner import WAVELENGTHS_NM, Scanner, random_subject
@@ -7,12 +8,12 @@ from genmc.scanner import WAVELENGTHS_NM, Scanner, random_subject
 
 @pytest.fixture(scope="session")
 def fading():
-    """A quick, noise-free stand-in for light: it fades down each column, at half diffusion's rate."""
+    """A quick, noise-free stand-in for light: it fades down each column, and spreads."""
 
     def source(tissues):
         mua, musp = np.stack([tissue.property_maps()[:2] for tissue in tissues], axis=1)
-        step = 0.5 * np.sqrt(3 * mua * musp) * tissues[0].pixel_mm
-        return 2e-3 * np.exp(step / 2 - np.cumsum(step, axis=1))
+        step = np.sqrt(3 * mua * musp) * tissues[0].pixel_mm
+        return 1e-3 * np.exp(-ndimage.uniform_filter(np.cumsum(step, axis=1), (0, 21, 21)))
 
     return source
 
