@@ -45,7 +45,10 @@ def paper_scores(prediction: Tensor, reference: Tensor) -> dict[str, Tensor]:
     SSIM has a Gaussian window of 11 pixels with σ = 1.5 and a range of 1, and includes the border.
     """
     prediction, reference = (maps / _peak(maps) for maps in (prediction.float(), reference.float()))
-    ssim = structural_similarity_index_measure(prediction, reference, data_range=1.0, reduction="none")
+    # SSIM subtracts convolutions that nearly cancel, which bfloat16 and a GPU's TensorFloat-32 would ruin.
+    exact = [maps.double() if maps.is_cuda else maps for maps in (prediction, reference)]
+    with torch.autocast(reference.device.type, enabled=False):
+        ssim = structural_similarity_index_measure(exact[0], exact[1], data_range=1.0, reduction="none")
     pixels = (maps.flatten(1).T for maps in (prediction, reference))
     rmse = mean_squared_error(*pixels, squared=False, num_outputs=len(reference))
     return {"psnr": _psnr(prediction, reference), "ssim": torch.as_tensor(ssim), "rmse": rmse.reshape(-1)}

@@ -35,6 +35,13 @@ def test_scores_do_not_depend_on_batch_size():
         torch.testing.assert_close(together, torch.cat(alone))
 
 
+def test_mixed_precision_leaves_ssim_alone():
+    reference = torch.tensor(decaying())[None, None]
+    with torch.autocast("cpu"):
+        mixed = paper_scores(reference**1.1, reference)["ssim"]
+    assert mixed == paper_scores(reference**1.1, reference)["ssim"]
+
+
 def test_a_collapsed_network_scores_poorly_but_finitely():
     reference = torch.tensor(decaying())[None, None]
     scores = paper_scores(torch.zeros_like(reference), reference)

@@ -1,6 +1,7 @@
 """What all figures share: one style, maps with axes in mm, and saving as PNG and PDF."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": mpl.cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "figure.constrained_layout.w_pad": 0.07,
+    "figure.constrained_layout.h_pad": 0.06,
     "image.cmap": "viridis",
     "legend.frameon": False,
     "legend.fontsize": 7,
@@ -54,15 +57,22 @@ def new_figure(rows: int, columns: int, panel_inches: tuple[float, float] = (2.3
     return figure, figure.subplots(rows, columns, squeeze=False)
 
 
-def extent_mm(shape: tuple[int, ...], pixel_mm: float) -> tuple[float, float, float, float]:
-    """Return the left, right, bottom and top of a (depth, lateral) map under a centred probe."""
-    return -shape[1] * pixel_mm / 2, shape[1] * pixel_mm / 2, shape[0] * pixel_mm, 0.0
+def replace_row(row: Sequence[Axes], columns: int) -> list[Axes]:
+    """Return `columns` new axes in the place of a whole row."""
+    place = row[0].get_subplotspec()
+    assert place is not None
+    for axes in row:
+        axes.remove()
+    return list(
+        place.get_gridspec()[place.rowspan.start, :].subgridspec(1, columns).subplots(squeeze=False)[0]
+    )
 
 
 def show_map(axes: Axes, image: NDArray, pixel_mm: float, title: str = "", **imshow: Any) -> AxesImage:
     """Draw a (depth, lateral) map with axes in mm. Other keywords go to `imshow`."""
     axes.set(xlabel="Lateral (mm)", ylabel="Depth (mm)", title=plain(title))
-    return axes.imshow(image, extent=extent_mm(image.shape, pixel_mm), **imshow)
+    depth_mm, width_mm = np.multiply(image.shape[:2], pixel_mm)
+    return axes.imshow(image, extent=(-width_mm / 2, width_mm / 2, depth_mm, 0.0), **imshow)
 
 
 def show_fluence(axes: Axes, fluence: NDArray, pixel_mm: float, peak: float, title: str = "") -> AxesImage:
@@ -80,6 +90,7 @@ def add_colour_bar(image: AxesImage, label: str, **colorbar: Any) -> None:
 @journal_style()
 def save_figure(figure: Figure, folder: Path, name: str) -> Path:
     """Write `name`.png and `name`.pdf, and return the PNG's path."""
+    logging.getLogger("fontTools").setLevel(logging.WARNING)  # It reports every glyph that goes into a PDF.
     for kind in ("png", "pdf"):
         with atomic_file(folder / f"{name}.{kind}") as partial:
             figure.savefig(partial, format=kind)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
@@ -13,16 +14,17 @@ from genmc.reporting.figures import (
     FLUENCE_DECADES,
     FLUENCE_LABEL,
     add_colour_bar,
-    extent_mm,
     journal_style,
     new_figure,
     plain,
+    replace_row,
     show_fluence,
     show_map,
 )
 
 REFERENCE_NAME = "Monte Carlo"
 PROFILE_WIDTH_MM = 1.0
+_MUA_RANGE_PER_MM = (1e-3, 3.0)
 _LINE_STYLES = ("-", "--", "-.", ":")
 
 
@@ -53,10 +55,9 @@ def compare_fluence(
         image = show_map(panel, error, pixel_mm, f"{name}: error", cmap="RdBu_r", vmin=-limit, vmax=limit)
     add_colour_bar(image, "Error (% of the peak)", extend="both")
 
-    grid = axes[2, 0].get_gridspec()
-    for panel in axes[2]:
-        panel.remove()
-    linear, logarithmic = grid[2, :].subgridspec(1, 2).subplots()
+    for panel in axes[:2, 1:].flat:
+        panel.set_ylabel("")
+    linear, logarithmic = replace_row(axes[2], 2)
     for panel in (linear, logarithmic):
         draw_profiles(panel, tissue, reference, predictions, label)
     linear.set_ylim(bottom=0)
@@ -67,8 +68,8 @@ def compare_fluence(
 
 def show_absorption(axes: Axes, tissue: Tissue) -> None:
     """Draw a tissue's absorption, and the line along which profiles are taken."""
-    mua = np.maximum(tissue.property_maps()[0], 1e-4)
-    image = show_map(axes, mua, tissue.pixel_mm, "Tissue", cmap="cividis", norm="log")
+    mua = tissue.property_maps()[0].clip(*_MUA_RANGE_PER_MM)
+    image = show_map(axes, mua, tissue.pixel_mm, "Tissue", cmap="cividis", norm=LogNorm(*_MUA_RANGE_PER_MM))
     axes.axvline(0.0, color="white", linestyle=":", linewidth=0.8)
     add_colour_bar(image, "Absorption (1/mm)")
 
@@ -88,4 +89,4 @@ def draw_profiles(
         colour, style = COLOURS[position % len(COLOURS)], _LINE_STYLES[position % len(_LINE_STYLES)]
         lines += axes.plot(depth_mm, fluence[:, centre].mean(axis=1), color=colour, linestyle=style)
     axes.legend(lines, [plain(name) for name in (REFERENCE_NAME, *predictions)], loc="upper right")
-    axes.set(xlabel="Depth (mm)", ylabel=label, xlim=(0, extent_mm(tissue.shape, tissue.pixel_mm)[2]))
+    axes.set(xlabel="Depth (mm)", ylabel=label, xlim=(0, tissue.field_mm[0]))

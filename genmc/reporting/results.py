@@ -1,5 +1,6 @@
 """The tables and figures of a study, in a folder and in Weights & Biases."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,9 +31,20 @@ class Results:
 
     def log_to_wandb(self, config: Mapping[str, Any], **settings: Any) -> None:
         """Log everything as one run. `settings`, such as its mode and project, go to `wandb.init`."""
+        if settings["mode"] == "disabled":
+            return
+        # Otherwise even an offline run reports crashes over the network.
+        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         import wandb
 
-        with wandb.init(dir=self.folder, config=dict(config), job_type="evaluate", **settings) as run:
+        defaults = {"job_type": "evaluate", "settings": {"silent": settings["mode"] != "online"}}
+        try:
+            run = wandb.init(dir=self.folder, config=dict(config), **defaults | settings)
+        except wandb.Error as error:
+            raise ValueError(
+                f"The results are in {self.folder}, but W&B did not start: {error} Use logger.mode=offline."
+            ) from None
+        with run:
             logged: dict[str, Any] = {name: wandb.Image(str(path)) for name, path in self.figures.items()}
             for name, table in self.tables.items():
                 if records := table.records():

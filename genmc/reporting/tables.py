@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -65,7 +66,7 @@ class Table:
     note: str = ""
 
     def __str__(self) -> str:
-        return "\n\n".join(filter(None, [self.title, self._grid("simple", str), self.note]))
+        return "\n\n".join(filter(None, [self.title, self._grid("simple", str), fill(self.note, 110)]))
 
     def markdown(self) -> str:
         """Return the table as GitHub's Markdown."""

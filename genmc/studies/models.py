@@ -1,0 +1,86 @@
+"""The trained models that a study compares."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genmc.optics import Tissue
+from genmc.surrogate import Surrogate
+from genmc.surrogate.model_file import MODEL_NAME
+from genmc.training.run import RECORD_NAME, Run
+
+SHIPPED = "shipped"
+
+
+@dataclass(frozen=True)
+class Model:
+    """A surrogate under the name that tables and figures give it.
+
+    Attributes:
+        variant: The name that it shares with runs that differ only in their seed.
+        run: Its training, where that is known.
+    """
+
+    name: str
+    variant: str
+    surrogate: Surrogate
+    run: Run | None = None
+
+    @property
+    def is_absolute(self) -> bool:
+        """False if its maps are over their own maxima, as in the paper."""
+        return self.surrogate.card.scale != "relative"
+
+    def predict(self, tissue: Tissue) -> NDArray[np.float32]:
+        """Return a map even of tissue that `Surrogate.predict` refuses, so that all models face one test."""
+        return self.surrogate.predict(tissue, extrapolate=True)
+
+    def covers(self, tissue: Tissue) -> bool:
+        """Return whether a user would get a map of this tissue."""
+        try:
+            self.surrogate.card.coverage.check(tissue)
+        except ValueError:
+            return False
+        return True
+
+
+def load_models(sources: Sequence[str], device: str) -> list[Model]:
+    """Load "shipped", model files, runs' folders or checkpoints, and every run under a sweep's folder.
+
+    A run is named after its generator, with as much of its path as tells it from the others.
+    """
+    found = {path.resolve(): path for source in sources if source != SHIPPED for path in _find(Path(source))}
+    models = [_load(path, device) for path in found.values()]
+    counts = Counter([*(model.name for model in models), SHIPPED])
+    places = [path.parent if path.name == MODEL_NAME else path for path in found.values()]
+    short = len({place.name for place in places}) == len(places)
+    for position, (model, place) in enumerate(zip(models, places, strict=True)):
+        if counts[model.name] > 1:
+            name = f"{model.name} ({place.name if short else place})"
+            models[position] = replace(model, name=name, variant=name)
+    shipped = [Model(SHIPPED, SHIPPED, Surrogate.load(device=device))] if SHIPPED in sources else []
+    return shipped + models
+
+
+def _find(path: Path) -> list[Path]:
+    path = path.expanduser()
+    if path.is_file():
+        return [path.with_name(MODEL_NAME) if path.suffix == ".ckpt" else path]
+    if files := sorted(path.rglob(MODEL_NAME)):
+        return files
+    raise ValueError(
+        f"There is no trained model at {path}. In models, list model files, the folders of runs or sweeps, "
+        f'or "{SHIPPED}".'
+    )
+
+
+def _load(path: Path, device: str) -> Model:
+    surrogate = Surrogate.load(path, device=device)
+    if path.name != MODEL_NAME:
+        return Model(path.stem, path.stem, surrogate)
+    run = Run.read(path) if path.with_name(RECORD_NAME).is_file() else None
+    return Model(surrogate.card.generator, surrogate.card.generator, surrogate, run)
