@@ -1,4 +1,4 @@
-"""Time the oximetry pipeline on arrays: live frames, and whole scans of the usual and ten times the length."""
+"""Time oximetry on arrays: live frames, and whole scans of the usual and ten times the length."""
 
 import argparse
 import time
@@ -18,7 +18,7 @@ BLOCK_FRAMES = 12
 
 @dataclass
 class Looped:
-    """`count` frames that go round a shorter stack from `start`, as a file that is not held in memory would."""
+    """`count` frames that go round a shorter stack from `start`, standing in for a long file."""
 
     frames: np.ndarray
     count: int

@@ -11,7 +11,8 @@ from genmc.oximetry.result import Reading, Result
 from genmc.oximetry.scan import ChannelData, Images, Scan
 from genmc.oximetry.skin import NoSkinError, find_skin
 from genmc.oximetry.unmixing import HAEMOGLOBIN, METHODS, SULFATES, Spectra, unmix
-from genmc.oximetry.vessels import Vessel, find_vessels
+from genmc.oximetry.vessel_finding import find_vessels
+from genmc.oximetry.vessels import Vessel
 
 __all__ = [
     "HAEMOGLOBIN",

@@ -80,7 +80,9 @@ class Imager:
     image is a B-mode from 0 to 1.
     """
 
-    def __init__(self, recording: Recording, mode: Mode, shape: tuple[int, int], acoustics: Acoustics):
+    def __init__(
+        self, recording: Recording, mode: Mode, shape: tuple[int, int], acoustics: Acoustics
+    ) -> None:
         self._recording, self._mode, self._shape, self._acoustics = recording, mode, shape, acoustics
         self._white: float | None = None
 

@@ -10,6 +10,8 @@ from genmc.oximetry.model import FluenceSource, Optics
 COVERAGE = 0.9
 METHOD_SD = 0.01
 """What remains when the optics are known: the vessel's shape and the skin's thickness."""
+ROUGH_SD = 0.03
+"""The same, for a vessel of assumed size or one that runs along the image."""
 INDEPENDENT_PIXELS = 2.0  # A wall is about this many times the size of the point-spread function.
 _NUDGE = 0.05
 
@@ -44,4 +46,5 @@ def margins(
 
     nudge = np.where(so2 > 0.5, -_NUDGE, _NUDGE)
     feedback = ((optics.shine(source, so2 + nudge).read(signals) - reading) / nudge).clip(0, 0.8)
-    return stdtrit(draws, (1 + COVERAGE) / 2) * np.sqrt(variance / (1 - feedback) ** 2 + METHOD_SD**2)
+    rest = np.array([METHOD_SD if v.sized and not v.runs_along else ROUGH_SD for v in measurement.vessels])
+    return stdtrit(draws, (1 + COVERAGE) / 2) * np.sqrt(variance / (1 - feedback) ** 2 + rest**2)

@@ -14,7 +14,8 @@ from genmc.oximetry.outlines import Outlines
 from genmc.oximetry.reconstruction import PIXEL_MM
 from genmc.oximetry.scan import ChannelData, Images, Scan
 from genmc.oximetry.skin import blank_margin, find_skin
-from genmc.oximetry.vessels import Footprint, Vessel, find_vessels
+from genmc.oximetry.vessel_finding import find_vessels
+from genmc.oximetry.vessels import Footprint, Vessel
 
 MAX_SNR_DB = 100.0
 """Images without noise are given this much, below their peak."""
@@ -115,7 +116,9 @@ def measure(
     vessels = drawn_vessels
     if vessels is None:
         # Smoothing makes each pixel worth about two.
-        vessels = find_vessels(strength, lines_mm.mean(axis=0), (2 * blocks.count * len(noise)) ** -0.5)
+        vessels = find_vessels(
+            strength, lines_mm.mean(axis=0), (2 * blocks.count * len(noise)) ** -0.5, bmode
+        )
     footprints = tuple(Footprint.of(vessel, strength) for vessel in vessels)
     flat = power.reshape(len(power), -1)
     clutter = np.reshape([np.median(flat[:, f.around], axis=1) for f in footprints], (-1, len(noise))).clip(0)
@@ -214,7 +217,7 @@ def _notes(
 ) -> Iterator[str]:
     counts = [recording.frames.shape[0] for recording in scan.photoacoustic]
     if len(set(counts)) > 1:
-        yield f"The wavelengths have {' and '.join(map(str, counts))} frames; the first {min(counts)} are used."
+        yield f"There are {' and '.join(map(str, counts))} frames; {min(counts)} of each are used."
     if blocks.size < blocks.processing.block_frames:
         yield f"There are fewer frames than a block of {blocks.processing.block_frames}; all make one block."
     if spare := scan.frame_count % blocks.size:

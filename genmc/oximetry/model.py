@@ -21,7 +21,7 @@ PAPER_LAYERS = tuple(Layers(skin_layers=1, skin_mm=skin_mm) for skin_mm in (1.5,
 """The paper's three skins of one layer, over which it averages fluence."""
 
 SHEET_SHARE = 0.15
-"""A vessel along the image is an endless sheet in a 2D model, so it gets this share of its extra absorption."""
+"""A vessel along the image is an endless sheet in 2D, so it gets this share of its extra absorption."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ class TissueModel:
 
 
 class Optics:
-    """A model laid over one measurement: its tissues for any filling of the vessels, and what those then read."""
+    """A model laid over one measurement, which gives tissues and light for any filling of the vessels."""
 
     def __init__(self, measurement: Measurement, model: TissueModel) -> None:
         self.measurement, self.model = measurement, model
@@ -123,7 +123,7 @@ class Optics:
     def tissues(
         self, so2: NDArray, strays: Mapping[Role, Change] | None = None
     ) -> tuple[list[Tissue], NDArray]:
-        """Return the tissues, by anatomy and then wavelength, and the (vessel, wavelength) µa around each vessel.
+        """Return the tissues, by anatomy and then wavelength, and the (vessel, wavelength) µa outside walls.
 
         Args:
             so2: (vessel,) saturation with which to fill them.

@@ -32,7 +32,7 @@ class Registration:
         for shrink, image in zip(SHRINKS, pyramid, strict=True):
             down, across = np.gradient(image, shrink * pixel_mm)
             sharpness = np.pad(np.hypot(down, across)[2:-2, 2:-2], 2).ravel()
-            # Spread over the sharper quarter, since the very sharpest all lie on the skin and fix no shift along it.
+            # A whole quarter, since the very sharpest lie on the skin and fix no shift along it.
             sharp = np.flatnonzero(sharpness > np.quantile(sharpness, 0.75))
             points = np.unravel_index(sharp[:: 1 + len(sharp) // POINTS], image.shape)
             depth_mm = (points[0] + 0.5) * shrink * pixel_mm

@@ -53,7 +53,7 @@ class Outlines:
             if covered_mm < np.ptp(across_mm) / 2 or across_mm[0] * across_mm[-1] >= 0:
                 raise ValueError(
                     f"The skin line runs from {across_mm[0]:g} to {across_mm[-1]:g} mm, but the image from "
-                    f"{lateral_mm[0]:.1f} to {lateral_mm[-1]:.1f}. Give it in mm, across the probe's centre at 0."
+                    f"{lateral_mm[0]:.1f} to {lateral_mm[-1]:.1f}. Give it in mm, with the probe at 0."
                 )
             if depth_mm.min() < -1 or np.median(depth_mm) >= shape[0] * PIXEL_MM:
                 raise ValueError(
@@ -82,14 +82,12 @@ class Outlines:
         for name, mask in masks:
             patches, count = ndimage.label(mask, np.ones((3, 3)))
             if len(vessels) + count > MAX_VESSELS:
-                raise ValueError(
-                    f"More than the limit of {MAX_VESSELS} vessels are drawn. Remove the specks."
-                )
+                raise ValueError(f"Over the limit of {MAX_VESSELS} vessels are drawn. Remove any specks.")
             vessels += [Vessel(name + f" ({n})" * (count > 1), patches == n) for n in range(1, count + 1)]
         return vessels
 
     def tissue_on(self, shape: tuple[int, int]) -> Anatomy | None:
-        """Return the drawn anatomy on the pipeline's grid, with its vessels closed over by what is nearest."""
+        """Return the drawn anatomy on the pipeline's grid, with the nearest tissue in its vessels."""
         if self.anatomy is None:
             return None
         anatomy = self.anatomy.resampled(shape, PIXEL_MM)

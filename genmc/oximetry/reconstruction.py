@@ -63,7 +63,7 @@ class Reconstructor:
     The magnitude of an image is its envelope. Depths are right at and below the stand-off's lower face.
     """
 
-    def __init__(self, channels: Geometry, mode: Mode, shape: tuple[int, int], acoustics: Acoustics):
+    def __init__(self, channels: Geometry, mode: Mode, shape: tuple[int, int], acoustics: Acoustics) -> None:
         elements, samples = channels.elements, channels.samples
         self._shape, self._blank = shape, channels.blank_samples
         self._padded = fft.next_fast_len(elements * 5 // 4), fft.next_fast_len(2 * samples, real=True)

@@ -13,7 +13,7 @@ from genmc.oximetry.measurement import Measurement
 from genmc.oximetry.model import FluenceSource, Lighting, Optics, TissueModel
 from genmc.oximetry.reconstruction import PIXEL_MM
 from genmc.oximetry.unmixing import METHODS, first_share
-from genmc.oximetry.vessels import UNDER_SKIN, Vessel
+from genmc.oximetry.vessels import Vessel, under_skin
 
 MIN_LIGHT = 1e-4
 """Pixels with less than this share of a map's greatest fluence are masked."""
@@ -96,6 +96,8 @@ class Result:
                 notes.append(
                     f"{name} did not settle: it reads {reading.so2:.0%} when modelled at {filled:.0%}."
                 )
+            if reading.reported and not reading.vessel.sized:
+                notes.append(f"{name} shows no bottom wall, so its size is assumed. Draw it in `vessels`.")
             if reading.reported and reading.vessel.runs_along:
                 notes.append(f"{name} runs along the image, which a 2D model holds only roughly.")
         return notes
@@ -139,7 +141,7 @@ class Result:
         least = measurement.noise * 10 ** (measurement.processing.min_snr_db / 20)
         shown = np.all(measurement.amplitude >= least[:, None, None].astype(np.float32), axis=0)
         shown &= np.all(self.fluence > MIN_LIGHT * self.fluence.max(axis=(1, 2), keepdims=True), axis=0)
-        shown &= pixel_centres(shown.shape, PIXEL_MM)[0] > measurement.skin_mm + UNDER_SKIN * PIXEL_MM
+        shown &= under_skin(shown.shape, measurement.skin_mm)
         signals, so2 = measurement.amplitude[:, shown], np.full(shown.shape, np.nan)
         if method == "FC":
             matrix = self.model.spectra.at(measurement.wavelengths_nm)

@@ -116,7 +116,7 @@ def unmix(
 
 
 def first_share(signals: NDArray[np.floating], matrix: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Return the first absorber's unclipped share in (wavelength, ...) signals, or NaN where there is none."""
+    """Return the first absorber's unclipped share in (wavelength, ...) signals, NaN where there is none."""
     with np.errstate(invalid="ignore"):
         first, second = np.tensordot(np.linalg.pinv(matrix), signals, 1)
         total = first + second

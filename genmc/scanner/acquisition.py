@@ -42,7 +42,7 @@ class Scanner:
         check_number("noise", self.noise, 0, 1e4)
 
     def poses(self, specimen: Specimen, frames: int, seed: int = 0) -> NDArray[np.float64]:
-        """Return the true (frame, 3) depth_mm, lateral_mm and degrees of a scan: a sway from the first pose."""
+        """Return the true (frame, 3) depth_mm, lateral_mm and degrees of a scan: a sway from rest."""
         cycles, phases = np.random.default_rng([seed, 0]).uniform((0.7, 0), (3, 2 * np.pi), (3, 2)).T
         sway = np.sin(2 * np.pi * cycles * np.arange(frames)[:, None] / frames + phases) - np.sin(phases)
         free = specimen.surface_mm.min() > 0

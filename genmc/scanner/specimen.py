@@ -92,7 +92,7 @@ class Specimen:
         return np.interp(lateral_mm, LATERALS_MM, self.surface_mm)
 
     def boundaries(self, lateral_mm: NDArray) -> list[tuple[NDArray[np.float64], Role]]:
-        """Return the depth of the top of each layer at these lateral positions, with its role, from the top."""
+        """Return each layer's upper depth at these lateral positions, with its role, from the top down."""
         layers = self.layers
         skins = ([], [Role.SKIN], [Role.EPIDERMIS, Role.DERMIS])[layers.skin_layers]
         skin_mm = layers.skin_mm if skins else 0.0
@@ -111,7 +111,7 @@ class Specimen:
         return labels
 
     def match(self, readings: Sequence[Reading]) -> list[Reading | None]:
-        """Return the strongest reading whose vessel is centred in each inclusion, or None where there is none."""
+        """Return for each inclusion the strongest reading whose vessel is centred in it, or None."""
         return [
             max(
                 (r for r in readings if inclusion.holds(r.vessel.depth_mm, r.vessel.lateral_mm, MATCH_MM)),

@@ -72,7 +72,7 @@ class OximetryAccuracy(Study):
         check_count("compared", self.compared, 0, self.subjects)
 
     def run(self, materials: Materials, results: Results) -> None:
-        """Add the table and figure `oximetry_accuracy`, `oximetry_vessels.csv` and the table `oximetry_fc_mc`."""
+        """Add `oximetry_accuracy` and `oximetry_fc_mc`, and write every vessel to `oximetry_vessels`."""
         surrogate = materials.models[0].surrogate
         light = {"engine": materials.engine, "probe": surrogate.card.probe, "cache": materials.light_cache}
         cohorts: dict[str, list[_Subject]] = {}
@@ -128,9 +128,9 @@ class OximetryAccuracy(Study):
             for score in next(iter(columns.values()))
         ]
         note = (
-            f"{self.subjects} subjects a cohort from seed {self.first_seed}, {self.frames} frames each, with true "
-            f"light from {self.photons:g} photons. Errors are of the reported vessels; pairs are median / 95th "
-            "percentile of their size."
+            f"{self.subjects} subjects a cohort from seed {self.first_seed}, {self.frames} frames each, with "
+            f"true light from {self.photons:g} photons. Errors are of the reported vessels; pairs are the "
+            "median / 95th percentile of their size."
         )
         failures = [subject.failure for cohort in cohorts.values() for subject in cohort if subject.failure]
         return Table("sO2 from the channel data of simulated subjects", rows, " ".join([note, *failures]))

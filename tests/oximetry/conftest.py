@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
+from genmc.anatomy import Role
 from genmc.oximetry import Processing, measure
-from genmc.scanner import WAVELENGTHS_NM, Scanner, random_subject
+from genmc.scanner import WAVELENGTHS_NM, Inclusion, Scanner, random_subject
 
 
 @pytest.fixture(scope="session")
@@ -12,21 +15,26 @@ def fading():
 
     def source(tissues):
         mua, musp = np.stack([tissue.property_maps()[:2] for tissue in tissues], axis=1)
-        step = np.sqrt(3 * mua * musp) * tissues[0].pixel_mm
-        return 1e-3 * np.exp(-ndimage.uniform_filter(np.cumsum(step, axis=1), (0, 21, 21)))
+        step = 0.6 * np.sqrt(3 * mua * musp) * tissues[0].pixel_mm
+        return 2e-3 * np.exp(-ndimage.uniform_filter(np.cumsum(step, axis=1), (0, 21, 21)))
 
     return source
 
 
 @pytest.fixture(scope="session")
 def subject():
-    return random_subject(3, "V", spread="none")
+    vessels = (
+        Inclusion(Role.ARTERY, 0.96, depth_mm=11.5, lateral_mm=-8.0, radius_mm=1.2),
+        Inclusion(Role.VEIN, 0.8, depth_mm=10.2, lateral_mm=8.0, radius_mm=0.4),
+        Inclusion(Role.VEIN, 0.55, depth_mm=14.0, lateral_mm=7.0, radius_mm=0.8, aspect=1.2),
+    )
+    return replace(random_subject(3, "V", spread="none"), inclusions=vessels)
 
 
 @pytest.fixture(scope="session")
 def scan(subject, fading):
     light = fading([subject.tissue(nm) for nm in WAVELENGTHS_NM])
-    return Scanner().scan(subject, light, frames=4, block_frames=2)
+    return Scanner(noise=2).scan(subject, light, frames=4, block_frames=2)
 
 
 @pytest.fixture(scope="session")

@@ -61,9 +61,9 @@ def wall(depth_mm, lateral_mm=0.0, length_mm=0.35):
     return np.exp(-(((DEPTH_MM - depth_mm) / 0.1) ** 2) - ((LATERAL_MM - lateral_mm) / length_mm) ** 2)
 
 
-def found(strength):
+def found(strength, bmode=None):
     noise = 0.2 * np.random.default_rng(0).standard_normal(SHAPE)
-    return find_vessels(strength + noise + 1e4 * wall(3, 0, 99), np.full(SHAPE[1], 3.0), scatter=0.2)
+    return find_vessels(strength + noise + 1e4 * wall(3, 0, 99), np.full(SHAPE[1], 3.0), 0.2, bmode)
 
 
 def test_walls_pair_into_vessels_even_one_above_another():
@@ -71,6 +71,19 @@ def test_walls_pair_into_vessels_even_one_above_another():
     sizes = sorted((v.depth_mm, v.lateral_mm, v.diameter_mm) for v in vessels)
     np.testing.assert_allclose(sizes, [(6.6, -4, 1.2), (10, -4, 2)], atol=0.11)
     assert not any(vessel.runs_along for vessel in vessels)
+
+
+def test_an_artery_between_two_veins_is_found():
+    vessels = found(sum(100 * wall(6, across) + 30 * wall(7.4, across) for across in (-1.8, 0, 1.8)))
+    assert [vessel.lateral_mm for vessel in vessels] == pytest.approx([-1.8, 0, 1.8], abs=0.06)
+
+
+def test_the_bmode_gives_the_size_where_the_bottom_wall_is_lost():
+    lumen = np.hypot(DEPTH_MM - 9.5, LATERAL_MM) < 1.5
+    (guessed,) = found(20 * wall(8), np.log(speckle(SHAPE)))
+    (seen,) = found(20 * wall(8), np.log(speckle(SHAPE)) - lumen)
+    assert (guessed.sized, seen.sized) == (False, True)
+    assert seen.diameter_mm == pytest.approx(3, abs=0.25)
 
 
 def test_a_filled_disc_is_one_vessel():

@@ -67,7 +67,7 @@ def test_motion_skin_and_vessels_are_recovered(subject, measurement):
 def test_compensation_recovers_the_truth_within_its_intervals(subject, result):
     assert np.abs(errors(subject, result)).max() < 0.015
     assert np.all(errors(subject, result, "LU") > errors(subject, result, "LU*"))
-    assert errors(subject, result, "LU*").max() > 0.03
+    assert np.abs(errors(subject, result, "LU*")).max() > 0.03
     for inclusion, reading in zip(subject.inclusions, subject.match(result.readings), strict=True):
         assert 0 <= reading.interval[0] <= inclusion.so2 <= reading.interval[1] <= 1
         assert reading.frames["FC"] == pytest.approx([reading.so2] * 4, abs=0.04)
@@ -182,7 +182,7 @@ def test_a_vessel_along_the_image_is_a_thinned_sheet(fading):
 
 def test_tubes_in_a_phantom_read_their_q(fading):
     phantom = tube_phantom(0.25)
-    scan = Scanner().scan(phantom, fading([phantom.tissue(nm) for nm in WAVELENGTHS_NM]), frames=2)
+    scan = Scanner(noise=1).scan(phantom, fading([phantom.tissue(nm) for nm in WAVELENGTHS_NM]), frames=2)
     result = analyse(scan, phantom.model, fading, Processing(phantom.acoustics, 1), interval_draws=0)
     assert so2(result) == pytest.approx([0.25] * 4, abs=0.02)
 

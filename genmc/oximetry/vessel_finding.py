@@ -1,0 +1,167 @@
+"""Finding vessels in a photoacoustic image.
+
+A transducer of limited bandwidth and view hears a vessel's top and bottom walls, and little of its inside.
+Lengths here are in pixels of 0.1 mm.
+"""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+from scipy.special import gammainccinv
+
+from genmc.oximetry.vessels import MAX_VESSELS, MIN_LENGTH, Vessel, smoothed, under_skin
+
+MAX_HEIGHT = 50
+ASSUMED_HEIGHT = 10  # Where neither image shows the size.
+MIN_STRENGTH = 1.5
+FALSE_ALARMS = 1e-7  # For each pixel.
+MIN_CONTRAST = 6.0  # Of a wall's power over the valleys beside it and above it.
+MIN_PROMINENCE = 25.0  # Over the median around it. The peaks of side lobes reach about 15.
+MIN_DARKNESS = 8.0  # Of a lumen in the B-mode, in standard deviations times its radius.
+_PAD = MAX_HEIGHT + 10
+
+
+def find_vessels(
+    strength: NDArray[np.floating],
+    skin_mm: NDArray[np.floating],
+    scatter: float,
+    bmode: NDArray[np.floating] | None = None,
+) -> list[Vessel]:
+    """Return the vessels under a skin line, from left to right.
+
+    A wall is a peak that stands above the noise and above all that surrounds it. Each top wall is paired with
+    the first wall straight below it, or else with the dark disc under it in the B-mode.
+
+    Args:
+        strength: (depth, lateral) signal power at 0.1 mm, with the noise's mean taken off, over that mean.
+        skin_mm: (lateral,) depth of the skin.
+        scatter: Standard deviation of `strength` where there is only noise.
+        bmode: Ultrasound on the same grid.
+    """
+    smooth = smoothed(strength)
+    # The power of noise follows a gamma law, whose tail is long when few frames are averaged.
+    floor = max(gammainccinv(scatter**-2, FALSE_ALARMS) * scatter**2 - 1, MIN_STRENGTH)
+    walls = _Walls(smooth, scatter, bmode)
+    peaks = walls.peaks((smooth > floor) & under_skin(smooth.shape, skin_mm))
+    claimed = np.zeros(strength.shape, bool)
+    vessels: list[Vessel] = []
+    for outline, (row, column) in product((walls.crossing, walls.running_along), peaks):
+        if claimed[row, column] or len(vessels) == MAX_VESSELS:
+            continue
+        if (vessel := outline(row + _PAD, column + _PAD)) is None:
+            continue
+        box = vessel.surroundings(margin=4)
+        inside = vessel.region[box]
+        # What takes in a far stronger wall, or another vessel, is a side lobe of that.
+        if smooth[box][inside].max() < 4 * smooth[row, column] and claimed[box][inside].mean() < 0.5:
+            claimed[box] |= ndimage.maximum_filter(inside, 7)
+            vessels.append(vessel)
+    vessels.sort(key=lambda vessel: vessel.lateral_mm)
+    return [replace(vessel, name=f"Vessel {number}") for number, vessel in enumerate(vessels, 1)]
+
+
+class _Walls:
+    """An image with a margin of `_PAD`, in whose pixels the top wall of each vessel is given."""
+
+    def __init__(
+        self, smooth: NDArray[np.floating], scatter: float, bmode: NDArray[np.floating] | None
+    ) -> None:
+        self.field, self.scatter, self.bmode = np.pad(smooth, _PAD), scatter, bmode
+
+    def peaks(self, candidates: NDArray[np.bool_]) -> list[tuple[int, int]]:
+        """Return the image's own rows and columns of the strongest local maxima, from the top down."""
+        rows, columns = np.divmod(np.flatnonzero(candidates), candidates.shape[1])
+        values = self.field[rows + _PAD, columns + _PAD]
+        for down, across in product((0, -1, 1, -2, 2), (0, -1, 1, -3, 3, -5, 5)):
+            kept = values >= self.field[rows + _PAD + down, columns + _PAD + across]
+            rows, columns, values = rows[kept], columns[kept], values[kept]
+        strongest = np.argsort(-values)[: 10 * MAX_VESSELS]
+        return sorted(zip(rows[strongest].tolist(), columns[strongest].tolist(), strict=True))
+
+    def crossing(self, row: int, column: int) -> Vessel | None:
+        """Return the round vessel whose top wall is at this peak, if it is one."""
+        field, peak = self.field, self.field[row, column]
+        crest = field[row - 4 : row + 4, column - 20 : column + 21].max(axis=0)
+        valley = max(crest[:20].min(), crest[21:].min(), field[row - 9 : row - 3, column].min())
+        if peak < MIN_CONTRAST * valley:
+            return None
+        if peak < MIN_PROMINENCE * np.median(field[row - 6 : row + 15, column - 30 : column + 31]):
+            return None
+        below = field[row - 1 : row + MAX_HEIGHT + 2, column - 21 : column + 22]
+        beside = np.maximum(below[:, :20].min(axis=1), below[:, 23:].min(axis=1))
+        top = row + _vertex(field[row - 1 : row + 2, column])
+        up, down = (int(np.argmax(field[row::way, column] < peak / 4)) for way in (-1, 1))
+        height: float | None
+        if (bottom := self._bottom_wall(below[:, 20:23].max(axis=1), beside)) is not None:
+            height = row + bottom - top
+        elif up + down > 7:  # A wall is as thin as the pulse. This is a whole vessel, seen filled.
+            top, height = row - up + 0.5, up + down - 1
+        else:
+            height = self._dark_disc(row - _PAD, column - _PAD)
+        radius = min(height or ASSUMED_HEIGHT, MAX_HEIGHT) / 2
+        rows, columns = np.ogrid[int(top) : int(top + 2 * radius) + 2, column - _PAD : column + _PAD]
+        return self._vessel(
+            rows, columns, np.hypot(rows - top - radius, columns - column) < radius, bool(height)
+        )
+
+    def running_along(self, row: int, column: int) -> Vessel | None:
+        """Return the long vessel whose top wall is brightest at this peak, if it is one."""
+        field, peak, wall = self.field, self.field[row, column], {column: row}
+        for way in (-1, 1):
+            at_row, at_column = row, column + way
+            while (brightest := max(near := field[at_row - 1 : at_row + 2, at_column].tolist())) > peak / 8:
+                if brightest > peak:
+                    return None
+                at_row = wall[at_column] = at_row - 1 + near.index(brightest)
+                at_column += way
+        if len(wall) < MIN_LENGTH:
+            return None
+        columns, rows = np.array(sorted(wall.items())).T
+        profile = np.median(field[rows + np.arange(-1, MAX_HEIGHT + 2)[:, None], columns], axis=1)
+        around = np.median(profile)
+        # Without a bottom wall, this is the boundary between two tissues.
+        height = self._bottom_wall(profile, np.full_like(profile, 2 * around))
+        if height is None or profile[1] < max(MIN_PROMINENCE * around, profile[4:].max() / 2):
+            return None
+        return self._vessel(rows + np.arange(round(height))[:, None], columns, True, sized=True)
+
+    def _vessel(self, rows: NDArray, columns: NDArray, inside: NDArray | bool, sized: bool) -> Vessel:
+        region = np.zeros(self.field.shape, bool)
+        region[rows, columns] = inside
+        return Vessel("", region[_PAD:-_PAD, _PAD:-_PAD].copy(), sized)
+
+    def _bottom_wall(self, profile: NDArray[np.floating], around: NDArray[np.floating]) -> float | None:
+        """Return how far below the top wall, at index 1 of a profile, the next wall lies."""
+        inner = profile[1:-1]
+        walls = (inner >= profile[:-2]) & (inner > profile[2:]) & (inner > profile[1] / 100)
+        background = np.maximum(around[1:-1], np.minimum.accumulate(inner)).clip(0)
+        walls &= inner > 3 * self.scatter + 3 * background
+        if not walls.any():
+            return None
+        # A weak one that a later one dwarfs is a ripple in the lumen.
+        first = int(np.argmax(walls & (inner > min(inner[walls].max() / 4, profile[1] / 8))))
+        return first + _vertex(profile[first : first + 3])
+
+    def _dark_disc(self, row: int, column: int) -> float | None:
+        """Return the height of the darkest disc in the B-mode that hangs from one of its pixels."""
+        if self.bmode is None:
+            return None
+        first_row, first_column = max(row - 5, 0), max(column - MAX_HEIGHT // 2 - 5, 0)
+        patch = self.bmode[first_row : row + MAX_HEIGHT + 5, first_column : column + MAX_HEIGHT // 2 + 6]
+        rows, columns = np.indices(patch.shape)
+        darkness = {}
+        for radius in range(4, MAX_HEIGHT // 2 + 1):
+            outside = np.hypot(first_row + rows - row - radius, first_column + columns - column) - radius
+            lumen, rim = patch[outside < 0], patch[(outside >= 0) & (outside < 5)]
+            darkness[radius] = (rim.mean() - lumen.mean()) * radius / (rim.std() + 1e-6)
+        best = max(darkness, key=darkness.__getitem__)
+        return 2.0 * best if darkness[best] > MIN_DARKNESS else None
+
+
+def _vertex(values: NDArray[np.floating]) -> float:
+    """Return where the parabola through three values peaks, from the middle one."""
+    before, at, after = values.tolist()
+    return (after - before) / (2 * (2 * at - before - after) or 1.0)
