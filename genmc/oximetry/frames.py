@@ -141,8 +141,8 @@ def onto_grid(
     rows, columns = (last - first).tolist()
     picture = Image.fromarray(np.ascontiguousarray(image, dtype=np.float32))
     placed = np.zeros(shape, np.float32)
-    placed[first[0] : last[0], first[1] : last[1]] = picture.resize(
-        (columns, rows), resampling, (left, top, right, bottom)
+    placed[first[0] : last[0], first[1] : last[1]] = np.asarray(
+        picture.resize((columns, rows), resampling, (left, top, right, bottom))
     )
     return placed
 

@@ -30,7 +30,7 @@ class Registration:
         self._coarse_spectrum = _spectrum(pyramid[0]).conj()
         self._levels = []
         for shrink, image in zip(SHRINKS, pyramid, strict=True):
-            down, across = np.gradient(image, shrink * pixel_mm)
+            down, across = np.asarray(np.gradient(image, shrink * pixel_mm))
             sharpness = np.pad(np.hypot(down, across)[2:-2, 2:-2], 2).ravel()
             # A whole quarter, since the very sharpest lie on the skin and fix no shift along it.
             sharp = np.flatnonzero(sharpness > np.quantile(sharpness, 0.75))

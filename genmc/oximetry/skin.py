@@ -41,8 +41,8 @@ def find_skin(bmode: ArrayLike, pixel_mm: tuple[float, float]) -> NDArray[np.flo
     def rows(length_mm: float) -> int:
         return max(1, round(length_mm / row_mm))
 
-    edges = np.linspace(0, image.shape[1], round(image.shape[1] * column_mm / max(STRIP_MM, column_mm)) + 1)
-    edges = edges.round().astype(np.intp)
+    count = round(image.shape[1] * column_mm / max(STRIP_MM, column_mm))
+    edges = np.arange(count + 1) * image.shape[1] // count
     strips = np.add.reduceat(image, edges[:-1], axis=1) / np.diff(edges)
     smooth = ndimage.uniform_filter1d(strips, rows(1.0), axis=0)
     dark, bright = np.percentile(smooth, [5, 98])

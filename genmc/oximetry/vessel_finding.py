@@ -45,7 +45,8 @@ def find_vessels(
     # The power of noise follows a gamma law, whose tail is long when few frames are averaged.
     floor = max(gammainccinv(scatter**-2, FALSE_ALARMS) * scatter**2 - 1, MIN_STRENGTH)
     walls = _Walls(smooth, scatter, bmode)
-    peaks = walls.peaks((smooth > floor) & under_skin(smooth.shape, skin_mm))
+    candidates = (smooth > floor) & under_skin((len(smooth), len(skin_mm)), skin_mm)
+    peaks = walls.peaks(candidates[: -ASSUMED_HEIGHT // 2])
     claimed = np.zeros(strength.shape, bool)
     vessels: list[Vessel] = []
     for outline, (row, column) in product((walls.crossing, walls.running_along), peaks):

@@ -38,7 +38,9 @@ class Inclusion:
     radius_mm: float
     aspect: float = 1.0
 
-    def holds(self, depth_mm: NDArray, lateral_mm: NDArray, margin_mm: float = 0.0) -> NDArray[np.bool_]:
+    def holds(
+        self, depth_mm: NDArray | float, lateral_mm: NDArray | float, margin_mm: float = 0.0
+    ) -> NDArray[np.bool_]:
         """Return which points lie inside it, or within about `margin_mm` of it."""
         across_mm = (lateral_mm - self.lateral_mm) / self.aspect
         return np.hypot(depth_mm - self.depth_mm, across_mm) < self.radius_mm + margin_mm

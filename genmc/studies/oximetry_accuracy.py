@@ -18,7 +18,7 @@ from genmc.reporting.boxplots import draw_boxes
 from genmc.reporting.figures import journal_style, new_figure
 from genmc.reporting.results import Results
 from genmc.reporting.tables import Cell, Numbers, Row, Table, number
-from genmc.scanner import Inclusion, Scanner, Specimen, exact_fluence, illuminate, random_subject
+from genmc.scanner import WAVELENGTHS_NM, Inclusion, Scanner, Specimen, exact_fluence, random_subject
 from genmc.scanner.specimen import LATERALS_MM
 from genmc.scanner.subjects import Spread
 from genmc.studies.study import Materials, Study
@@ -74,7 +74,9 @@ class OximetryAccuracy(Study):
     def run(self, materials: Materials, results: Results) -> None:
         """Add `oximetry_accuracy` and `oximetry_fc_mc`, and write every vessel to `oximetry_vessels`."""
         surrogate = materials.models[0].surrogate
-        light = {"engine": materials.engine, "probe": surrogate.card.probe, "cache": materials.light_cache}
+        exact = partial(
+            exact_fluence, engine=materials.engine, probe=surrogate.card.probe, cache=materials.light_cache
+        )
         cohorts: dict[str, list[_Subject]] = {}
         with ThreadPoolExecutor(self.threads) as pool:
             for position, spread in enumerate(COHORTS):
@@ -82,7 +84,7 @@ class OximetryAccuracy(Study):
                 for count in tqdm(range(self.subjects), f"The {spread} cohort", unit=" subjects", delay=1):
                     seed = self.first_seed + position * self.subjects + count
                     subject = random_subject(seed, 1 + count % len(SKIN_TYPES), spread)
-                    truth = illuminate(subject, photons=self.photons, **light)
+                    truth = exact([subject.tissue(nm) for nm in WAVELENGTHS_NM], self.photons)
                     keep = position == 0 and count < self.compared
                     scans.append(pool.submit(self._scan, subject, truth, seed, surrogate.predict, keep))
                     if count >= 2 * self.threads:  # Or the maps of a whole cohort would wait in memory.
@@ -99,8 +101,8 @@ class OximetryAccuracy(Study):
         results.add_table("oximetry_accuracy", self._summary(cohorts))
         results.add_figure("oximetry_accuracy", _figure(cohorts))
         if kept := [subject.result for subject in cohorts[COHORTS[0]] if subject.result]:
-            exact = partial(exact_fluence, photons=self.compared_photons, **light)
-            results.add_table("oximetry_fc_mc", self._beside_monte_carlo(kept, exact))
+            source = partial(exact, photons=self.compared_photons)
+            results.add_table("oximetry_fc_mc", self._beside_monte_carlo(kept, source))
 
     def _scan(
         self, subject: Specimen, light: NDArray, seed: int, fluence: FluenceSource, keep: bool

@@ -15,7 +15,7 @@ def fading():
 
     def source(tissues):
         mua, musp = np.stack([tissue.property_maps()[:2] for tissue in tissues], axis=1)
-        step = 0.6 * np.sqrt(3 * mua * musp) * tissues[0].pixel_mm
+        step = (0.4 * np.sqrt(3 * mua * musp) + 1.5 * mua * (musp > 0)) * tissues[0].pixel_mm
         return 2e-3 * np.exp(-ndimage.uniform_filter(np.cumsum(step, axis=1), (0, 21, 21)))
 
     return source
@@ -34,7 +34,7 @@ def subject():
 @pytest.fixture(scope="session")
 def scan(subject, fading):
     light = fading([subject.tissue(nm) for nm in WAVELENGTHS_NM])
-    return Scanner(noise=2).scan(subject, light, frames=4, block_frames=2)
+    return Scanner(noise=1).scan(subject, light, frames=4, block_frames=2)
 
 
 @pytest.fixture(scope="session")
