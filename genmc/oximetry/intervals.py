@@ -18,8 +18,8 @@ _NUDGE = 0.05
 
 def margins(
     optics: Optics, source: FluenceSource, so2: NDArray[np.float64], draws: int
-) -> NDArray[np.float64]:
-    """Return half the width of each vessel's 90 % interval.
+) -> tuple[NDArray[np.float64], str]:
+    """Return half the width of each vessel's 90 % interval, and a caveat or "".
 
     The scan is read again under `draws` tissues from the spread of `optics.spread`, and with the noise and
     clutter of its signal. A wrong reading also fills the vessel wrongly, which enlarges both.
@@ -35,8 +35,18 @@ def margins(
     lighting = optics.shine(source, so2)
     reading = lighting.read(signals)
 
-    rng = np.random.default_rng(0)
-    strays = [optics.shine(source, so2, draw_changes(rng)).read(signals) - reading for _ in range(draws)]
+    rng, strays, caveat = np.random.default_rng(0), [], ""
+    for _ in range(draws):
+        try:
+            strays.append(optics.shine(source, so2, draw_changes(rng)).read(signals) - reading)
+        except ValueError as refusal:  # A surrogate may cover the subject, and not the whole spread.
+            caveat = str(refusal)
+    if refused := draws - len(strays):
+        enough = refused <= draws // 4
+        outcome = "they may be too narrow" if enough else "there are no intervals"
+        caveat = f"{refused} of the {draws} tissues drawn for intervals were refused, so {outcome}. {caveat}"
+        if not enough:
+            return np.full_like(so2, np.nan), caveat
     variance = np.mean(np.square(strays), axis=0)
 
     # Only the part of a disturbance that is in phase with the signal changes its amplitude.
@@ -47,4 +57,6 @@ def margins(
     nudge = np.where(so2 > 0.5, -_NUDGE, _NUDGE)
     feedback = ((optics.shine(source, so2 + nudge).read(signals) - reading) / nudge).clip(0, 0.8)
     rest = np.array([METHOD_SD if v.sized and not v.runs_along else ROUGH_SD for v in measurement.vessels])
-    return stdtrit(draws, (1 + COVERAGE) / 2) * np.sqrt(variance / (1 - feedback) ** 2 + rest**2)
+    return stdtrit(len(strays), (1 + COVERAGE) / 2) * np.sqrt(
+        variance / (1 - feedback) ** 2 + rest**2
+    ), caveat

@@ -76,10 +76,10 @@ def estimate(
     if interval_fluence is not None:
         so2 = _settle(optics, interval_fluence, so2).so2
     lighting = _settle(optics, source, so2)
-    half_widths = np.full(len(measurement.vessels), np.nan)
+    half_widths, caveat = np.full_like(so2, np.nan), ""
     if draws and measurement.vessels:
-        half_widths = margins(optics, interval_fluence or source, lighting.so2, draws)
-    return Result(measurement, model, lighting, half_widths, clip)
+        half_widths, caveat = margins(optics, interval_fluence or source, lighting.so2, draws)
+    return Result(measurement, model, lighting, half_widths, clip, caveat)
 
 
 class Stream:

@@ -51,6 +51,7 @@ class Result:
     Attributes:
         margins: (vessel,) half the width of each interval.
         clip: FC stays within 0 to 1.
+        caveat: On the intervals, if there is one.
     """
 
     measurement: Measurement
@@ -58,6 +59,7 @@ class Result:
     lighting: Lighting
     margins: NDArray[np.float64]
     clip: bool
+    caveat: str = ""
 
     @property
     def fluence(self) -> NDArray[np.float32]:
@@ -83,6 +85,8 @@ class Result:
     def notes(self) -> list[str]:
         """What the user should know, in sentences."""
         notes, least_db = list(self.measurement.notes), self.measurement.processing.min_snr_db
+        if self.caveat:
+            notes.append(self.caveat)
         if self.model.model_vessels and not self.model.holds_vessels:
             notes.append("The spectra are not in 1/mm, so the vessels' own absorption is not compensated.")
         for reading, filled in zip(self.readings, self.lighting.so2, strict=True):
@@ -153,7 +157,7 @@ class Result:
     def with_fluence(self, source: FluenceSource) -> "Result":
         """Return the result, without intervals, when the same final tissue model is lit by another source."""
         lighting = Optics(self.measurement, self.model).shine(source, self.lighting.so2)
-        return replace(self, lighting=lighting, margins=np.full_like(self.margins, np.nan))
+        return replace(self, lighting=lighting, margins=np.full_like(self.margins, np.nan), caveat="")
 
     def _uncompensated(self, signals: NDArray[np.floating], method: str) -> NDArray[np.float64]:
         matrix = self.model.spectra.at(self.measurement.wavelengths_nm)

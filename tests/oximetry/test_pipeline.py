@@ -102,6 +102,21 @@ def test_measured_properties_replace_the_skin_type_and_narrow_the_intervals(
     assert np.all(measured.margins < result.margins)
 
 
+def test_intervals_say_when_the_source_refuses_drawn_tissues(measurement, model, result, fading):
+    def narrow(limit):
+        def source(tissues):
+            if tissues[0].table[:, 1].max() > limit * result.tissues[0].table[:, 1].max():
+                raise ValueError("It scatters too much.")
+            return fading(tissues)
+
+        return estimate(measurement, model, source, interval_draws=16)
+
+    assert "too narrow" in narrow(1.4).notes[0]
+    assert np.isfinite(narrow(1.4).margins).all()
+    assert "no intervals" in narrow(1.0).notes[0]
+    assert np.isnan(narrow(1.0).margins).all()
+
+
 def test_another_source_lights_the_same_final_model(result, fading):
     dimmer = result.with_fluence(lambda tissues: fading(tissues) * [[[0.9]], [[1.0]]])
     assert [tissue.media for tissue in dimmer.tissues] == [tissue.media for tissue in result.tissues]
@@ -184,7 +199,7 @@ def test_tubes_in_a_phantom_read_their_q(fading):
     phantom = tube_phantom(0.25)
     scan = Scanner(noise=1).scan(phantom, fading([phantom.tissue(nm) for nm in WAVELENGTHS_NM]), frames=2)
     result = analyse(scan, phantom.model, fading, Processing(phantom.acoustics, 1), interval_draws=0)
-    assert so2(result) == pytest.approx([0.25] * 4, abs=0.02)
+    assert [r.so2 for r in result.readings if r.reported] == pytest.approx([0.25] * 4, abs=0.02)
 
 
 def test_a_stream_settles_on_the_truth(subject, scan, model, fading):
