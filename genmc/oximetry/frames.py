@@ -33,7 +33,7 @@ class Processing:
     acoustics: Acoustics = field(default_factory=Acoustics)
     block_frames: int = 12
     correct_motion: bool = True
-    field_mm: tuple[float, float] = (32.0, 38.4)
+    field_mm: tuple[float, float] = (32.0, 35.2)
     min_snr_db: float = 6.0
 
     def __post_init__(self) -> None:

@@ -55,7 +55,7 @@ def with_frames(scan, change):
 
 def test_motion_skin_and_vessels_are_recovered(subject, measurement):
     np.testing.assert_allclose(measurement.motion, Scanner().poses(subject, 4), atol=0.08)
-    assert np.abs(measurement.skin_mm - subject.surface_mm[16:-16])[30:-30].max() < 0.2
+    assert np.abs(measurement.skin_mm - subject.surface_mm[32:-32])[14:-14].max() < 0.2
     truth = sorted(subject.inclusions, key=lambda inclusion: inclusion.lateral_mm)
     np.testing.assert_allclose(
         [(v.depth_mm, v.lateral_mm, v.diameter_mm) for v in measurement.vessels],
