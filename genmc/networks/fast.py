@@ -51,6 +51,7 @@ class FastGenerator(nn.Module):
         decoder_blocks: The same for the first three on the way up.
         head_width: Hidden channels of the head.
         activation: "relu" or "silu".
+        slice_mm: The training data's slice, over which the beams are averaged too.
         beam_photons: Spent once on the probe's light in a clear medium.
         attenuation_guess: Predict a correction to depth-integrated attenuation. Off only for ablation.
         unscattered_term: Add the probe's beams as a known term. Off only for ablation.
@@ -66,6 +67,7 @@ class FastGenerator(nn.Module):
         decoder_blocks: Sequence[int],
         head_width: int,
         activation: str,
+        slice_mm: float,
         beam_photons: float,
         attenuation_guess: bool,
         unscattered_term: bool,
@@ -81,7 +83,9 @@ class FastGenerator(nn.Module):
         def blocks(width: int, count: int, reach: int = 1) -> nn.Sequential:
             return nn.Sequential(*(Residual(width, act, reach if block % 2 else 1) for block in range(count)))
 
-        self.beams = Beams(Probe(**probe), check_count("generator.beam_photons", beam_photons, 1000, 1e11))
+        self.beams = Beams(
+            Probe(**probe), slice_mm, check_count("generator.beam_photons", beam_photons, 1000, 1e11)
+        )
         self.from_pixels = nn.Conv2d(PIXEL_FEATURES, widths[0], CELL_PIXELS, CELL_PIXELS)
         self.from_cells = nn.Conv2d(CELL_FEATURES, widths[0], 1)
         # Every other block of the coarsest level is dilated, so that each cell sees the whole field.

@@ -31,13 +31,13 @@ class Beams(nn.Module):
     plane: Tensor
     cells: Tensor
 
-    def __init__(self, probe: Probe, photons: float) -> None:
+    def __init__(self, probe: Probe, plane_slice_mm: float, photons: float) -> None:
         super().__init__()
         side = MAX_SIDE_PIXELS // CELL_PIXELS
         plane = torch.empty(1, 1, MAX_SIDE_PIXELS, MAX_SIDE_PIXELS)
         cells = torch.empty(1, len(_SPREAD_SLICES_MM) + 2, side, side)
         if not plane.is_meta:  # A model file is about to fill them.
-            plane[0, 0] = torch.tensor(_clear_fluence(probe, Domain().slice_mm, 1, photons))
+            plane[0, 0] = torch.tensor(_clear_fluence(probe, plane_slice_mm, 1, photons))
             for channel, slice_mm in enumerate(_SPREAD_SLICES_MM):
                 spread = torch.tensor(_clear_fluence(probe, slice_mm, CELL_PIXELS, photons / 10))
                 cells[0, channel] = torch.log(spread / TYPICAL_FLUENCE_PER_MM2 + 0.01) / 2 + 1

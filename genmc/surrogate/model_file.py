@@ -34,12 +34,14 @@ class ModelFile:
 
     Attributes:
         tensors: Its parameters and buffers by name.
-        graph: Its ONNX graph, which refers to `tensors` rather than repeating them, if it has been given one.
+        graph: Its ONNX graph, if it has been given one.
+        graph_needs: The `tensors` that the graph refers to rather than repeats.
     """
 
     card: ModelCard
     tensors: dict[str, NDArray[Any]]
     graph: bytes | None = None
+    graph_needs: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, path: str | Path) -> "ModelFile":
@@ -55,7 +57,12 @@ class ModelFile:
                 if version <= FORMAT_VERSION:
                     tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
                     graph = tensors.pop(_GRAPH).tobytes() if _GRAPH in tensors else None
-                    return cls(ModelCard.from_json(header["card"]), tensors, graph)
+                    return cls(
+                        ModelCard.from_json(header["card"]),
+                        tensors,
+                        graph,
+                        tuple(header["graph_needs"].split()),
+                    )
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise ValueError(
                 f"{path} is not a GenMC model, or is damaged ({error}). Give a training run's {MODEL_NAME}."
@@ -67,7 +74,11 @@ class ModelFile:
     def write(self, path: str | Path) -> None:
         """Write the file whole or not at all."""
         graph = {_GRAPH: np.frombuffer(self.graph, np.uint8)} if self.graph else {}
-        header = {"genmc_format": str(FORMAT_VERSION), "card": self.card.to_json()}
+        header = {
+            "genmc_format": str(FORMAT_VERSION),
+            "card": self.card.to_json(),
+            "graph_needs": " ".join(self.graph_needs),
+        }
         with atomic_file(Path(path)) as partial:
             partial.write_bytes(safetensors.numpy.save(self.tensors | graph, header))
 

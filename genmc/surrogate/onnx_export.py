@@ -50,10 +50,12 @@ def add_graph(path: Path) -> None:
     file = ModelFile.read(path)
     model = to_onnx(file)
     del model.metadata_props[:]
+    needs = []
     for tensor in model.graph.initializer:
         if tensor.name in file.tensors and np.array_equal(
             numpy_helper.to_array(tensor), file.tensors[tensor.name]
         ):
             onnx.external_data_helper.set_external_data(tensor, location=tensor.name)
             tensor.ClearField("raw_data")
-    replace(file, graph=model.SerializeToString()).write(path)
+            needs.append(tensor.name)
+    replace(file, graph=model.SerializeToString(), graph_needs=tuple(needs)).write(path)

@@ -18,10 +18,10 @@ class OnnxRuntime:
 
         options = onnxruntime.SessionOptions()
         # The session reads these in place for as long as it lives.
-        self._weights = {
-            name: onnxruntime.OrtValue.ortvalue_from_numpy(values) for name, values in file.tensors.items()
-        }
-        options.add_external_initializers(list(self._weights), list(self._weights.values()))
+        self._weights = [
+            onnxruntime.OrtValue.ortvalue_from_numpy(file.tensors[name]) for name in file.graph_needs
+        ]
+        options.add_external_initializers(list(file.graph_needs), self._weights)
         self._session = onnxruntime.InferenceSession(file.graph, options, providers=["CPUExecutionProvider"])
 
     def __call__(self, properties: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -11,6 +11,7 @@ generator:
   decoder_blocks: [1, 2, 2]
   head_width: 64
   activation: relu
+  slice_mm: 1.0
   beam_photons: 5e7
   attenuation_guess: true
   unscattered_term: true
