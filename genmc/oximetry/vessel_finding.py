@@ -85,6 +85,9 @@ class _Walls:
     def crossing(self, row: int, column: int) -> Vessel | None:
         """Return the round vessel whose top wall is at this peak, if it is one."""
         field, peak = self.field, self.field[row, column]
+        # At the image's side, one cannot tell a wall from the end of a streak.
+        if not _PAD + 15 <= column < field.shape[1] - _PAD - 15:
+            return None
         crest = field[row - 4 : row + 4, column - 20 : column + 21].max(axis=0)
         valley = max(crest[:20].min(), crest[21:].min(), field[row - 9 : row - 3, column].min())
         if peak < MIN_CONTRAST * valley:

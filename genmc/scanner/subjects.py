@@ -1,7 +1,8 @@
 """Simulated subjects and phantoms. Their sizes are our assumptions, except where marked as the paper's."""
 
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from genmc.optics.spread import draw_changes
 from genmc.oximetry import PIXEL_MM, Acoustics
 from genmc.scanner.specimen import LATERALS_MM, Inclusion, Specimen
 
-Spread = Literal["none", "narrow", "wide"]
+Spread = Literal["none", "narrow", "wide", "layered"]
 
 SO2_RANGES = {Role.ARTERY: (0.9, 1.0), Role.VEIN: (0.5, 0.9)}
 DEPTH_RANGE_MM = (2.0, 10.0)
@@ -33,11 +34,12 @@ def random_subject(
         skin_type: Fitzpatrick type.
         spread: How far its tissues stray from their recipes. "narrow" is within ±20 % for melanin and ±25 %
             for each tissue's other concentrations and scattering. "wide" is all that intervals allow for.
+            "layered" is narrow, but with up to 4 mm of fat over muscle where the model has soft tissue.
         standoff_mm: Gel above the skin's highest point. By default 2 to 10 mm, or for one in five contact.
     """
     skin_type = check_skin_type(skin_type)
-    if spread not in ("none", "narrow", "wide"):
-        raise ValueError(f"spread must be 'none', 'narrow' or 'wide', not {spread!r}.")
+    if spread not in get_args(Spread):
+        raise ValueError(f"spread must be one of {', '.join(get_args(Spread))}, not {spread!r}.")
     shape_rng, optics_rng = np.random.default_rng(seed).spawn(2)
     drawn_mm = shape_rng.uniform(2, 10) * (shape_rng.random() > CONTACT_SHARE)
     standoff_mm = drawn_mm if standoff_mm is None else _check_standoff(standoff_mm)
@@ -62,11 +64,21 @@ def random_subject(
     changes: dict[Role, Change] = {}
     if spread == "wide":
         changes = draw_changes(optics_rng)
-    elif spread == "narrow":
+    elif spread != "none":
         melanin = optics_rng.uniform(0.8, 1.2)
-        for role in (Role.EPIDERMIS, Role.DERMIS, Role.SOFT_TISSUE, Role.ARTERY, Role.VEIN):
+        for role in (
+            Role.EPIDERMIS,
+            Role.DERMIS,
+            Role.SOFT_TISSUE,
+            Role.ARTERY,
+            Role.VEIN,
+            Role.FAT,
+            Role.MUSCLE,
+        ):
             blood, water, fat, scattering = optics_rng.uniform(0.75, 1.25, 4)
             changes[role] = Change(melanin=melanin, blood=blood, water=water, fat=fat, scattering=scattering)
+    if spread == "layered":
+        layers = replace(layers, fat_mm=shape_rng.uniform(0, 4), beneath=Role.MUSCLE)
     return Specimen(surface_mm, layers, tuple(vessels), skin_type, changes)
 
 

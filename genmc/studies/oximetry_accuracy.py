@@ -1,133 +1,99 @@
 """How near the whole pipeline comes to the truth, from the channel data of simulated cohorts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
-from typing import ClassVar
+from itertools import chain
+from typing import ClassVar, TypeVar
 
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 from tqdm import tqdm
 
+from genmc.anatomy import pixel_centres
+from genmc.optics import Tissue
 from genmc.optics.checks import check_count
 from genmc.optics.recipes import SKIN_TYPES
-from genmc.oximetry import METHODS, FluenceSource, Processing, Reading, Result, analyse
+from genmc.oximetry import METHODS, PIXEL_MM, FluenceSource, Processing, Reading, Scan, analyse
 from genmc.reporting.boxplots import draw_boxes
 from genmc.reporting.figures import journal_style, new_figure
 from genmc.reporting.results import Results
 from genmc.reporting.tables import Cell, Numbers, Row, Table, number
 from genmc.scanner import WAVELENGTHS_NM, Inclusion, Scanner, Specimen, exact_fluence, random_subject
-from genmc.scanner.specimen import LATERALS_MM
 from genmc.scanner.subjects import Spread
 from genmc.studies.study import Materials, Study
 
-COHORTS: tuple[Spread, ...] = ("narrow", "wide")
+COHORTS: tuple[Spread, ...] = ("narrow", "wide", "layered")
 _NAN = float("nan")
-
-
-@dataclass
-class _Subject:
-    """What one scan gave. Values of sO2 are in points."""
-
-    vessels: list[dict[str, float]]
-    skin_errors_mm: NDArray[np.floating] = field(default_factory=lambda: np.empty(0))
-    false_vessels: int = 0
-    result: Result | None = None
-    failure: str = ""
+_Outcome = TypeVar("_Outcome")
 
 
 @dataclass(frozen=True)
-class OximetryAccuracy(Study):
-    """Error on a cohort whose tissue strays a little from its recipes, and coverage on one that strays fully.
-
-    The pipeline gets channel data, pulse energies and the skin type, with every setting at its default.
+class _CohortStudy(Study):
+    """Scans of simulated subjects, analysed from channel data, pulse energies and the skin type alone.
 
     Attributes:
         subjects: In each cohort. Their skin types go from I to VI in turn.
         first_seed: Of the first subject. The pipeline was tuned on seeds under 1000.
         photons: For each map of a subject's true light.
         frames: Block-averaged frames of each scan.
-        compared: Subjects whose final tissue model is also lit by Monte Carlo.
-        compared_photons: For each of those maps.
-        threads: Scans that are analysed side by side.
+        threads: Subjects that are worked on side by side.
     """
 
     subjects: int
     first_seed: int
     photons: float
     frames: int
-    compared: int
-    compared_photons: float
     threads: int
 
     needs_test_set: ClassVar[bool] = False
     needs_engine: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        for name in ("subjects", "photons", "frames", "compared_photons", "threads"):
-            check_count(name, getattr(self, name), 1, 1e12)
-        check_count("first_seed", self.first_seed, 0, 2**32)
-        check_count("compared", self.compared, 0, self.subjects)
+        for name, value in asdict(self).items():
+            check_count(name, value, 0 if name == "first_seed" else 1, 1e12)
+
+    def cohort(self, spread: Spread) -> Iterator[tuple[int, Specimen]]:
+        """Yield the seed and the subject of each member. A larger cohort starts with a smaller one."""
+        for count in range(self.subjects):
+            seed = self.first_seed + count * len(COHORTS) + COHORTS.index(spread)
+            yield seed, random_subject(seed, 1 + count % len(SKIN_TYPES), spread)
+
+    def _each(
+        self, spread: Spread, materials: Materials, score: Callable[[int, Specimen, Scan], _Outcome]
+    ) -> list[_Outcome]:
+        def scan_and_score(member: tuple[int, Specimen]) -> _Outcome:
+            seed, subject = member
+            light = _exact(materials, self.photons, [subject.tissue(nm) for nm in WAVELENGTHS_NM])
+            return score(seed, subject, Scanner().scan(subject, light, frames=self.frames, seed=seed))
+
+        with ThreadPoolExecutor(self.threads) as pool:
+            outcomes = pool.map(scan_and_score, self.cohort(spread))
+            return list(tqdm(outcomes, f"The {spread} cohort", self.subjects, unit=" subjects", delay=1))
+
+
+@dataclass(frozen=True)
+class OximetryAccuracy(_CohortStudy):
+    """Error and interval coverage on cohorts whose tissue strays from the model in each of three ways."""
 
     def run(self, materials: Materials, results: Results) -> None:
-        """Add `oximetry_accuracy` and `oximetry_fc_mc`, and write every vessel to `oximetry_vessels`."""
-        surrogate = materials.models[0].surrogate
-        exact = partial(
-            exact_fluence, engine=materials.engine, probe=surrogate.card.probe, cache=materials.light_cache
-        )
-        cohorts: dict[str, list[_Subject]] = {}
-        with ThreadPoolExecutor(self.threads) as pool:
-            for position, spread in enumerate(COHORTS):
-                scans = []
-                for count in tqdm(range(self.subjects), f"The {spread} cohort", unit=" subjects", delay=1):
-                    seed = self.first_seed + position * self.subjects + count
-                    subject = random_subject(seed, 1 + count % len(SKIN_TYPES), spread)
-                    truth = exact([subject.tissue(nm) for nm in WAVELENGTHS_NM], self.photons)
-                    keep = position == 0 and count < self.compared
-                    scans.append(pool.submit(self._scan, subject, truth, seed, surrogate.predict, keep))
-                    if count >= 2 * self.threads:  # Or the maps of a whole cohort would wait in memory.
-                        scans[count - 2 * self.threads].result()
-                cohorts[spread] = [scan.result() for scan in scans]
-
-        rows = [
-            {"Cohort": name} | {key: number(value, ".4g") for key, value in vessel.items()}
+        """Add the table and the figure `oximetry_accuracy`, and write every vessel to `oximetry_vessels`."""
+        score = partial(_score, materials.models[0].surrogate.predict)
+        cohorts = {spread: self._each(spread, materials, score) for spread in COHORTS}
+        vessels = [
+            {"Cohort": name} | {key: number(value, ".5g") for key, value in vessel.items()}
             for name, cohort in cohorts.items()
             for subject in cohort
             for vessel in subject.vessels
         ]
-        Table("Every simulated vessel, with sO2 in %", rows).save(results.folder, "oximetry_vessels")
-        results.add_table("oximetry_accuracy", self._summary(cohorts))
-        results.add_figure("oximetry_accuracy", _figure(cohorts))
-        if kept := [subject.result for subject in cohorts[COHORTS[0]] if subject.result]:
-            source = partial(exact, photons=self.compared_photons)
-            results.add_table("oximetry_fc_mc", self._beside_monte_carlo(kept, source))
+        Table("Every simulated vessel, with sO2 in %", vessels).save(results.folder, "oximetry_vessels")
 
-    def _scan(
-        self, subject: Specimen, light: NDArray, seed: int, fluence: FluenceSource, keep: bool
-    ) -> _Subject:
-        scan = Scanner().scan(subject, light, frames=self.frames, seed=seed)
-        try:
-            result = analyse(scan, subject.model, fluence, Processing(block_frames=1))
-        except ValueError as refusal:
-            unread = [_record(seed, subject, inclusion, None) for inclusion in subject.inclusions]
-            return _Subject(unread, failure=f"Subject {seed} was refused: {refusal}")
-        matched = subject.match(result.readings)
-        skin_mm = result.measurement.skin_mm
-        margin = (len(LATERALS_MM) - len(skin_mm)) // 2
-        return _Subject(
-            [_record(seed, subject, *pair) for pair in zip(subject.inclusions, matched, strict=True)],
-            np.abs(skin_mm - subject.surface_mm[margin : margin + len(skin_mm)]),
-            sum(reading.reported and reading not in matched for reading in result.readings),
-            result if keep else None,
-        )
-
-    def _summary(self, cohorts: dict[str, list[_Subject]]) -> Table:
-        columns = {f"{name.capitalize()} spread": _scores(cohort) for name, cohort in cohorts.items()}
+        columns = {name.capitalize(): _scores(cohort) for name, cohort in cohorts.items()}
         rows: list[Row] = [
-            {"Score": score} | {name: scores[score] for name, scores in columns.items()}
-            for score in next(iter(columns.values()))
+            {"Score": name} | {cohort: scores[name] for cohort, scores in columns.items()}
+            for name in next(iter(columns.values()))
         ]
         note = (
             f"{self.subjects} subjects a cohort from seed {self.first_seed}, {self.frames} frames each, with "
@@ -135,23 +101,78 @@ class OximetryAccuracy(Study):
             "median / 95th percentile of their size."
         )
         failures = [subject.failure for cohort in cohorts.values() for subject in cohort if subject.failure]
-        return Table("sO2 from the channel data of simulated subjects", rows, " ".join([note, *failures]))
+        title = "sO2 from the channel data of simulated subjects"
+        results.add_table("oximetry_accuracy", Table(title, rows, " ".join([note, *failures])))
+        results.add_figure("oximetry_accuracy", _figure(cohorts))
 
-    def _beside_monte_carlo(self, kept: Sequence[Result], exact: FluenceSource) -> Table:
-        differences = [
-            100 * (fast.so2 - slow.so2)
-            for result in tqdm(kept, "FC-MC", unit=" subjects", delay=1)
-            for fast, slow in zip(result.readings, result.with_fluence(exact).readings, strict=True)
-            if fast.reported
-        ]
+
+@dataclass(frozen=True)
+class BesideMonteCarlo(_CohortStudy):
+    """The surrogate's readings of the narrow cohort, less those when Monte Carlo lights its final model.
+
+    Attributes:
+        compared_photons: For each of those maps.
+    """
+
+    compared_photons: float
+
+    def run(self, materials: Materials, results: Results) -> None:
+        """Add the table `oximetry_fc_mc`, and write every vessel to `oximetry_fc_mc_vessels`."""
+
+        def compare(seed: int, subject: Specimen, scan: Scan) -> list[dict[str, float]]:
+            fluence = materials.models[0].surrogate.predict
+            fast = analyse(scan, subject.model, fluence, _ONE_FRAME_BLOCKS, interval_draws=0)
+            slow = fast.with_fluence(partial(_exact, materials, self.compared_photons))
+            return [
+                {"Seed": seed, "Depth (mm)": a.depth_under_skin_mm, "FC": 100 * a.so2, "FC-MC": 100 * b.so2}
+                for a, b in zip(fast.readings, slow.readings, strict=True)
+                if a.reported
+            ]
+
+        vessels = list(chain.from_iterable(self._each("narrow", materials, compare)))
+        rows = [{key: number(value, ".5g") for key, value in vessel.items()} for vessel in vessels]
+        Table("Every vessel, with sO2 in %", rows).save(results.folder, "oximetry_fc_mc_vessels")
+        differences = np.array([vessel["FC"] - vessel["FC-MC"] for vessel in vessels])
         row: Row = {
             "Vessels": len(differences),
-            "Mean difference": number(_mean(differences), ".2f"),
+            "Mean difference": number(_mean(differences), "+.2f"),
             "Mean size": number(_mean(np.abs(differences)), ".2f"),
             "Largest": number(max(np.abs(differences), default=_NAN), ".2f"),
         }
-        note = f"{len(kept)} subjects, each final tissue model lit by {self.compared_photons:g} photons."
-        return Table("The surrogate's reading less FC-MC, in points", [row], note)
+        note = f"{self.subjects} simulated subjects, with {self.compared_photons:g} photons a map."
+        results.add_table("oximetry_fc_mc", Table("The surrogate's sO2 less FC-MC, in points", [row], note))
+
+
+_ONE_FRAME_BLOCKS = Processing(block_frames=1)  # The scanner's frames are block averages already.
+
+
+@dataclass
+class _Subject:
+    """What one scan gave, with sO2 in %."""
+
+    vessels: list[dict[str, float]]
+    skin_errors_mm: NDArray[np.floating] = field(default_factory=lambda: np.empty(0))
+    false_vessels: int = 0
+    failure: str = ""
+
+
+def _exact(materials: Materials, photons: float, tissues: list[Tissue]) -> NDArray[np.float32]:
+    probe = materials.models[0].surrogate.card.probe
+    return exact_fluence(tissues, photons, materials.engine, probe=probe, cache=materials.light_cache)
+
+
+def _score(fluence: FluenceSource, seed: int, subject: Specimen, scan: Scan) -> _Subject:
+    try:
+        result = analyse(scan, subject.model, fluence, _ONE_FRAME_BLOCKS)
+    except ValueError as refusal:
+        unread = [_record(seed, subject, inclusion, None) for inclusion in subject.inclusions]
+        return _Subject(unread, failure=f"Subject {seed} was refused: {refusal}")
+    matched, skin_mm = subject.match(result.readings), result.measurement.skin_mm
+    return _Subject(
+        [_record(seed, subject, *pair) for pair in zip(subject.inclusions, matched, strict=True)],
+        np.abs(skin_mm - subject.surface_at(pixel_centres((1, len(skin_mm)), PIXEL_MM)[1])),
+        sum(reading.reported and reading not in matched for reading in result.readings),
+    )
 
 
 def _record(seed: int, subject: Specimen, inclusion: Inclusion, reading: Reading | None) -> dict[str, float]:
@@ -199,7 +220,7 @@ def _scores(cohort: Sequence[_Subject]) -> dict[str, Cell]:
 
 @journal_style()
 def _figure(cohorts: dict[str, list[_Subject]]) -> Figure:
-    narrow, wide = (_reported(cohorts[name]) for name in COHORTS)
+    narrow, wide = (_reported(cohorts[name]) for name in ("narrow", "wide"))
     figure, ((agreement, by_type, by_depth),) = new_figure(1, 3, (2.6, 2.5))
     for method in METHODS[1:]:
         agreement.plot(narrow["Truth"], narrow[method], ".", markersize=2.5, label=method)

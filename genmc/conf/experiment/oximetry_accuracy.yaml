@@ -1,14 +1,20 @@
 # @package _global_
-# The whole pipeline on two simulated cohorts that it was not tuned on. To tune, use a first_seed under 1000.
-studies: [oximetry_accuracy]
+# The whole pipeline on simulated cohorts that it was not tuned on. To tune, use a first_seed under 1000.
+studies: [oximetry_accuracy, oximetry_fc_mc]
 
 study:
   oximetry_accuracy:
     _target_: genmc.studies.oximetry_accuracy.OximetryAccuracy
     subjects: 100
-    first_seed: 5000
+    first_seed: 10000
     photons: 5e6
     frames: 16
-    compared: 12
-    compared_photons: 5e7
     threads: 2
+  oximetry_fc_mc:
+    _target_: genmc.studies.oximetry_accuracy.BesideMonteCarlo
+    subjects: 12
+    first_seed: ${..oximetry_accuracy.first_seed}
+    photons: ${..oximetry_accuracy.photons}
+    frames: ${..oximetry_accuracy.frames}
+    threads: ${..oximetry_accuracy.threads}
+    compared_photons: 5e7
