@@ -19,6 +19,7 @@ clip_norm: null      # Limit on the norm of each network's gradient.
 resume: null     # A run's folder or checkpoint, to continue with the settings that it had.
 workers: 0       # Processes that load data.
 resident: false  # Keep the whole dataset on the device.
+cuda_graph: false  # Replay each step as a CUDA graph, for a small network with no discriminator.
 
 hydra:
   callbacks:

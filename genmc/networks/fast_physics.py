@@ -63,7 +63,10 @@ def describe_pixels(mua: Tensor, musp: Tensor, n: Tensor) -> tuple[Tensor, Tenso
 
 def describe_cells(properties: Tensor) -> tuple[Tensor, Tensor]:
     """Return (batch, 10, depth / 4, lateral / 4) features, and a smooth guess at log attenuation."""
-    mua, musp, g, n = functional.avg_pool2d(properties, CELL_PIXELS).split(1, 1)
+    # As a convolution, which ONNX Runtime runs several times faster than pooling.
+    mean = torch.eye(properties.shape[1], device=properties.device)[..., None, None] / CELL_PIXELS**2
+    mean = mean.repeat(1, 1, CELL_PIXELS, CELL_PIXELS)
+    mua, musp, g, n = functional.conv2d(properties, mean, stride=CELL_PIXELS).split(1, 1)
     diffuse_per_mm = torch.sqrt(3 * mua * musp)
     # Light goes round small strong absorbers, so their shadows are capped and blurred.
     smooth_per_mm = functional.avg_pool2d(

@@ -18,8 +18,10 @@ from genmc.networks.patchgan import PatchGan
 from genmc.networks.registry import build_named
 from genmc.networks.scales import decode, encode
 from genmc.optics.medium import PROPERTIES
+from genmc.training.hardware import tune_process
 from genmc.training.losses import build_loss
 from genmc.training.optimizers import build_optimizer
+from genmc.training.replay import Replayed
 
 Batch = tuple[Tensor, Tensor]
 """(batch, 4, depth, lateral) property maps and (batch, 1, depth, lateral) fluence."""
@@ -55,6 +57,9 @@ class RegressionModule(LightningModule):
             build_optimizer(network.parameters(), self.config["optimizer"]) for network in self.children()
         ]
 
+    def on_fit_start(self) -> None:
+        tune_process(self.device)
+
     def on_train_epoch_start(self) -> None:
         # Mirroring and any dropout then repeat after a resume, with no random state to store.
         seeds = np.random.SeedSequence([self.config["seed"], self.current_epoch, self.global_rank])
@@ -63,10 +68,11 @@ class RegressionModule(LightningModule):
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
         if self.config["mirror"] and torch.rand(()) < 0.5:
             batch = batch[0].flip(-1), batch[1].flip(-1)
-        return {name: loss.detach() for name, loss in self.learn(*self.predict(batch)).items()}
+        return {name: loss.detach() for name, loss in self.learn(batch).items()}
 
-    def learn(self, properties: Tensor, prediction: Tensor, label: Tensor) -> dict[str, Tensor]:
+    def learn(self, batch: Batch) -> dict[str, Tensor]:
         """Take one step with each optimiser, and return the losses by name."""
+        properties, prediction, label = self.predict(batch)
         loss = self.loss(prediction, label, in_tissue(properties))
         self.descend(loss, self.generator)
         return {"reconstruction": loss}
@@ -87,11 +93,15 @@ class RegressionModule(LightningModule):
         """Step the optimiser of `network` down the gradient of `loss`."""
         optimizers = self.optimizers()
         optimizer = optimizers[network is not self.generator] if isinstance(optimizers, list) else optimizers
+        self.differentiate(loss, network)
+        optimizer.step()
+        optimizer.zero_grad()
+
+    def differentiate(self, loss: Tensor, network: nn.Module) -> None:
+        """Leave the clipped gradient of `loss` on the weights of `network`."""
         self.manual_backward(loss)
         if self.config["clip_norm"] is not None:
             nn.utils.clip_grad_norm_(network.parameters(), self.config["clip_norm"])
-        optimizer.step()
-        optimizer.zero_grad()
 
     def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         """Return each image's "scores" by name, and the "prediction" and "reference" behind them."""
@@ -105,6 +115,25 @@ class RegressionModule(LightningModule):
         return {"scores": scores, "prediction": prediction, "reference": reference}
 
 
+class ReplayedModule(RegressionModule):
+    """Plain regression whose forward and backward passes are one CUDA graph for each shape of batch."""
+
+    def on_train_start(self) -> None:
+        self._replayed_gradient = Replayed(self._gradient)
+
+    def learn(self, batch: Batch) -> dict[str, Tensor]:
+        loss = self._replayed_gradient(*batch)
+        self.optimizers().step()  # type: ignore[union-attr]
+        return {"reconstruction": loss}
+
+    def _gradient(self, *batch: Tensor) -> Tensor:
+        self.generator.zero_grad(set_to_none=False)  # A graph writes to the same tensors each time.
+        properties, prediction, label = self.predict((batch[0], batch[1]))
+        loss = self.loss(prediction, label, in_tissue(properties))
+        self.differentiate(loss, self.generator)
+        return loss.detach()
+
+
 class AdversarialModule(RegressionModule):
     """Trains a conditional GAN on binary cross-entropy plus β times the loss (the paper's equation 1)."""
 
@@ -113,7 +142,8 @@ class AdversarialModule(RegressionModule):
         discriminator = build_named("discriminator", DISCRIMINATORS, config["discriminator"])
         self.discriminator = discriminator.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def learn(self, properties: Tensor, prediction: Tensor, label: Tensor) -> dict[str, Tensor]:
+    def learn(self, batch: Batch) -> dict[str, Tensor]:
+        properties, prediction, label = self.predict(batch)
         # Real and generated maps go through together, which halves the kernel launches.
         logits = self.discriminator(torch.cat([properties] * 2), torch.cat([label, prediction.detach()]))
         real, generated = logits.float().chunk(2)
@@ -130,8 +160,12 @@ class AdversarialModule(RegressionModule):
 
 def build_module(generator: nn.Module, config: Mapping[str, Any]) -> RegressionModule:
     """Return the module for the config's discriminator, or raise ValueError."""
-    kind = RegressionModule if config["discriminator"]["name"] == "none" else AdversarialModule
-    return kind(generator, config)
+    adversarial = config["discriminator"]["name"] != "none"
+    if config["cuda_graph"]:
+        if adversarial or config["trainer"]["devices"] != 1:
+            raise ValueError("cuda_graph=true needs discriminator=none and trainer.devices=1.")
+        return ReplayedModule(generator, config)
+    return (AdversarialModule if adversarial else RegressionModule)(generator, config)
 
 
 def in_tissue(properties: Tensor) -> Tensor:

@@ -40,7 +40,7 @@ def check_settings(config: Mapping[str, Any]) -> None:
     check_number("beta", config["beta"], 0, 1e6)
     if config["clip_norm"] is not None:
         check_number("clip_norm", config["clip_norm"], 1e-9, math.inf, "Use null for no clipping.")
-    for name in ("mirror", "resident", "onnx"):
+    for name in ("mirror", "resident", "cuda_graph", "onnx"):
         if not isinstance(config[name], bool):
             raise ValueError(f"{name} must be true or false, not {config[name]!r}.")
     for name, value, options in (

@@ -13,6 +13,9 @@ data:
 test_data: [data=tuning, data.anatomies=12, data.path=data/tuning_12]
 
 generator:
+  widths: [32, 48, 80, 128]
+  encoder_blocks: [1, 1, 2, 8]
+  decoder_blocks: [1, 2, 2]
   beam_photons: 1e7
 batch_size: 32
 resident: true
@@ -22,7 +25,7 @@ trainer:
   benchmark: false
 
 runs:
-  as shipped: []
+  base: []
   AdamW: [optimizer=adamw]
   higher rate: [optimizer.lr=4e-3]
   SiLU: [generator.activation=silu]

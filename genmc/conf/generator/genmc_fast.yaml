@@ -6,9 +6,9 @@ defaults:
 
 generator:
   name: genmc_fast
-  widths: [32, 48, 80, 128]
-  encoder_blocks: [1, 1, 2, 8]
-  decoder_blocks: [1, 2, 2]
+  widths: [32, 64, 96, 128]
+  encoder_blocks: [1, 2, 2, 8]
+  decoder_blocks: [2, 2, 2]
   head_width: 64
   activation: relu
   slice_mm: 1.0
