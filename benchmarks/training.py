@@ -19,7 +19,7 @@ from torch.nn import functional
 from genmc.cli.hydra_app import Config, compose
 from genmc.datasets import Job, open_samples
 from genmc.networks import build_generator
-from genmc.training.loading import TrainingData
+from genmc.training.loading import Pairs, TrainingData
 from genmc.training.modules import Batch, RegressionModule, build_module, in_tissue
 from genmc.training.trainer import build_trainer, quiet_lightning
 
@@ -110,12 +110,17 @@ def main() -> None:
         print(f"{where}, torch {torch.__version__}\n")
         print("| Generator | Eager float32 (ms) | train.py (ms) | Precision | Speed-up | Loading's share |")
         print("|---|---|---|---|---|---|")
-        for name in arguments.generators:
-            config = compose("train", [*overrides, f"generator={name}"])
-            data = TrainingData(open_samples(config["data"]), config)
-            loading = mean_seconds(lambda count, pairs=data.training: pairs[[count]], steps)
-            tuned, precision = tuned_seconds(config, data)
-            eager = eager_seconds(config, data.training[[0]], arguments.device, arguments.steps)
+        configs = {name: compose("train", [*overrides, f"generator={name}"]) for name in arguments.generators}
+        samples = open_samples(compose("train", overrides)["data"])
+        pairs = Pairs(samples, range(steps))
+        loading = mean_seconds(lambda count: pairs[[count]], steps)
+        # These come first, since training throws switches that last as long as the process.
+        baselines = [
+            eager_seconds(config, pairs[[0]], arguments.device, arguments.steps)
+            for config in configs.values()
+        ]
+        for (name, config), eager in zip(configs.items(), baselines, strict=True):
+            tuned, precision = tuned_seconds(config, TrainingData(samples, config))
             cells = [f"{1e3 * eager:.1f}", f"{1e3 * tuned:.1f}", precision, f"{eager / tuned:.2f}"]
             print(f"| {name} | {' | '.join(cells)} | {loading / tuned:.1%} |", flush=True)
 

@@ -12,7 +12,7 @@ class SweepTable(Callback):
 
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
         from genmc.reporting.results import Results
-        from genmc.reporting.tables import Table, number
+        from genmc.reporting.tables import Row, Table, number
         from genmc.training.run import RECORD_NAME, Run
 
         folder = Path(config.hydra.sweep.dir)
@@ -24,7 +24,7 @@ class SweepTable(Callback):
         monitor = runs[0].config["monitor"] if len({run.config["monitor"] for run in runs}) == 1 else "psnr"
         runs.sort(key=lambda run: -run.validation.get(monitor, float("-inf")))
         nan = float("nan")
-        rows = [
+        rows: list[Row] = [
             {
                 "Job": run.folder.name,
                 "Settings": " ".join(str(item) for item in typed[run.folder] if item not in common),

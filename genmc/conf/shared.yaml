@@ -19,3 +19,7 @@ hydra:
     dir: outputs/${hydra.job.name}/${now:%Y-%m-%d_%H-%M-%S_%f}
   sweep:
     dir: multirun/${hydra.job.name}/${now:%Y-%m-%d_%H-%M-%S_%f}
+  job_logging:
+    loggers:
+      numba:
+        level: WARNING  # Its CUDA driver reports every allocation.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from genmc.networks.registry import choose
 from genmc.optics.checks import check_count
@@ -49,10 +50,15 @@ class InstanceNorm(nn.GroupNorm):
         super().__init__(channels, channels, affine=affine)
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.training and len(x) == 1:
-            # The same numbers, from a kernel that keeps bfloat16 and channels-last on every device.
-            return torch.batch_norm(x, self.weight, self.bias, None, None, True, 0.0, self.eps, True)
-        return torch.group_norm(x, self.num_groups, self.weight, self.bias, self.eps)
+        if not self.training or (len(x) > 1 and not x.is_cpu):
+            return torch.group_norm(x, self.num_groups, self.weight, self.bias, self.eps)
+        # The same numbers from batch norm's kernel, which is far quicker in bfloat16 and channels-last.
+        return (
+            self._one_image(x) if len(x) == 1 else torch.cat([self._one_image(each) for each in x.split(1)])
+        )
+
+    def _one_image(self, x: Tensor) -> Tensor:
+        return torch.batch_norm(x, self.weight, self.bias, None, None, True, 0.0, self.eps, True)
 
 
 def find_norm(name: str) -> Norm:
@@ -60,23 +66,17 @@ def find_norm(name: str) -> Norm:
     return choose("norm", name, {"instance": InstanceNorm, "batch": nn.BatchNorm2d})
 
 
-class Head(nn.Conv2d):
-    """A generator's last layer: one non-negative channel, in float32 under mixed precision too.
+class Head(nn.Module):
+    """A generator's last layer, which gives one positive channel.
 
-    Rounding to bfloat16 would put steps of up to 0.8 % into the map.
+    It stays in float32 under mixed precision, since bfloat16 would put steps of up to 0.8 % into the map. It
+    ends in a ReLU with a rounded corner: behind a sharp one, most deep tissue goes to exactly zero and stays.
     """
 
-    def __init__(self, channels: int) -> None:
-        super().__init__(channels, 1, 1)
-        start_flat(self)
+    def __init__(self, layer: nn.Module) -> None:
+        super().__init__()
+        self.layer = layer
 
     def forward(self, x: Tensor) -> Tensor:
         with torch.autocast(x.device.type, enabled=False):
-            return super().forward(x.float()).relu()
-
-
-def start_flat(layer: nn.Conv2d | nn.ConvTranspose2d) -> None:
-    """Make a last layer start near a small positive value, so that no pixel starts behind a dead ReLU."""
-    nn.init.normal_(layer.weight, std=0.002)
-    if layer.bias is not None:
-        nn.init.constant_(layer.bias, 0.1)
+            return functional.softplus(self.layer(x.float()), beta=10)

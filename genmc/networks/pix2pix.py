@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from genmc.networks.layers import FEATURES, Features, check_width, find_norm, start_flat
+from genmc.networks.layers import FEATURES, Features, Head, check_width, find_norm
 from genmc.networks.registry import register
 
 _FEW_PIXELS = 64
@@ -49,8 +49,7 @@ class Up(nn.ConvTranspose2d):
 class Pix2Pix(nn.Module):
     """Eight strided convolutions down and eight transposed ones up, with skip connections.
 
-    Like the other generators, it has no dropout and ends in a ReLU: fluence is neither random nor bounded by
-    the original's tanh.
+    Like the other generators, it has no dropout and no tanh, since fluence is neither random nor bounded.
 
     Args:
         width: Channels of the first layer; 64 gives the paper's 54.4 M parameters.
@@ -76,8 +75,7 @@ class Pix2Pix(nn.Module):
             )
             up = Up(coarse if innermost else 2 * coarse, fine)
             self.up.insert(0, nn.Sequential(nn.ReLU(), up, layer(fine)))
-        self.head = nn.ConvTranspose2d(2 * widths[0], 1, 4, 2, 1)
-        start_flat(self.head)
+        self.head = Head(nn.ConvTranspose2d(2 * widths[0], 1, 4, 2, 1))
 
     def forward(self, properties: Tensor) -> Tensor:
         x = self.features(properties)
@@ -88,9 +86,7 @@ class Pix2Pix(nn.Module):
             x = level(functional.pad(x, (0, odd_columns, 0, odd_rows)) if odd_rows or odd_columns else x)
         for level, skip in zip(self.up, skips[:0:-1], strict=True):
             x = torch.cat([skip, _crop(level(x), skip)], dim=1)
-        # In float32 for the same reason as `Head`.
-        with torch.autocast(x.device.type, enabled=False):
-            return _crop(self.head(x.relu().float()), properties).relu()
+        return _crop(self.head(x.relu()), properties)
 
 
 def _crop(x: Tensor, like: Tensor) -> Tensor:

@@ -84,7 +84,7 @@ class Skeleton(nn.Module):
             Level((coarse + skip, *widths), layer, spade_width)
             for coarse, skip, widths in zip(below, encoder[-2::-1], decoder, strict=True)
         )
-        self.head = Head(decoder[-1][1])
+        self.head = Head(nn.Conv2d(decoder[-1][1], 1, 1))
 
     def forward(self, properties: Tensor) -> Tensor:
         features = self.features(properties)

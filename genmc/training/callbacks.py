@@ -1,6 +1,5 @@
 """What happens around the steps: progress, logs, the best model, checkpoints and stopping on divergence."""
 
-import logging
 import math
 import sys
 from collections.abc import Mapping
@@ -21,8 +20,6 @@ from genmc.surrogate import ModelCard, save_model
 from genmc.training.modules import RegressionModule
 from genmc.training.optimizers import Schedule, batches_done, batches_planned
 from genmc.training.run import Run
-
-log = logging.getLogger(__name__)
 
 _DECADES_SHOWN = 4
 _ERROR_SHOWN = 0.5
@@ -85,8 +82,7 @@ class Recorder(Callback):
         run.write()
         _log(trainer, "val", scores)
         summary = ", ".join(f"{name} {score:.4g}" for name, score in scores.items())
-        with tqdm.external_write_mode():
-            log.info("Epoch %d, step %d: %s", trainer.current_epoch + 1, step, summary)
+        tqdm.write(f"Epoch {trainer.current_epoch + 1}, step {step}, validation: {summary}")
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
         if self.run.status != "diverged":
@@ -118,7 +114,7 @@ class Progress(Callback):
             initial=batches_done(trainer),
             unit="step",
             smoothing=0,
-            mininterval=0.5 if sys.stderr.isatty() else 30,
+            mininterval=0.5 if sys.stderr.isatty() else 5,
             disable=not trainer.is_global_zero,
         )
 
@@ -127,6 +123,10 @@ class Progress(Callback):
 
     def on_train_end(self, *_: Any) -> None:
         self.bar.close()
+
+    def on_exception(self, *_: Any) -> None:
+        if hasattr(self, "bar"):
+            self.bar.close()
 
 
 class SafeCheckpoints(TorchCheckpointIO):

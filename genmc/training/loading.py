@@ -106,7 +106,7 @@ class TrainingData(LightningDataModule):
             trainer.world_size,
         )
         # After a resume, Lightning starts the workers before it sets the epoch.
-        batches.set_epoch(trainer.fit_loop.epoch_progress.current.processed)
+        batches.set_epoch(trainer.fit_loop.epoch_progress.current.processed)  # type: ignore[attr-defined]
         return self._loader(self.training, batches)
 
     def val_dataloader(self) -> DataLoader:

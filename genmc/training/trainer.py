@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.loggers import WandbLogger
 from pytorch_lightning.plugins.environments import LightningEnvironment
@@ -15,6 +14,7 @@ from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from genmc.training.callbacks import SafeCheckpoints
+from genmc.training.hardware import has_bfloat16
 from genmc.training.run import Run
 
 
@@ -49,13 +49,6 @@ def build_trainer(
         raise ValueError(f"Bad trainer settings: {error}") from None
 
 
-def has_bfloat16(accelerator: str) -> bool:
-    """Return whether the device computes in bfloat16 itself. Emulating it is slower than float32."""
-    if accelerator != "cpu" and torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
-
-
 @contextmanager
 def quiet_lightning() -> Iterator[None]:
     """Hide Lightning's notices, and its advice about choices that are deliberate here."""
@@ -79,22 +72,23 @@ def wandb_logger(run: Run) -> Iterator[WandbLogger | None]:
         return
     # Otherwise even an offline run reports crashes over the network.
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    if run.config["trainer"]["devices"] != 1:
+        os.environ["WANDB_DIR"] = str(run.folder)  # Or spawned processes put images in the working directory.
     import wandb
 
-    name = f"{run.config['generator']['name']} {run.folder.name}"
-    settings = {"name": name, "job_type": "train", **run.config["logger"]}
-    if settings["mode"] != "online":
-        settings |= {"resume": None, "settings": {"silent": True}}
-    logger = WandbLogger(save_dir=run.folder, id=run.wandb_id, config=run.config, **settings)
+    settings = {"name": f"{run.config['generator']['name']} {run.folder.name}", **run.config["logger"]}
+    settings |= {"resume": "allow"} if settings["mode"] == "online" else {"settings": {"silent": True}}
     try:
-        run.wandb_id = logger.experiment.id
+        tracked = wandb.init(dir=run.folder, id=run.wandb_id, config=run.config, job_type="train", **settings)
     except (wandb.Error, TypeError) as error:
         raise ValueError(
-            f"W&B did not start: {error} Run `wandb login`, or use logger.mode=offline."
+            f"W&B did not start: {error}. Check the logger settings and `wandb login`."
         ) from None
     try:
-        yield logger
+        run.wandb_id = tracked.id
+        tracked.define_metric("*", step_metric="trainer/global_step")
+        yield WandbLogger(experiment=tracked)
     finally:
-        logger.experiment.summary.update({f"best/{name}": score for name, score in run.validation.items()})
-        logger.experiment.summary.update({"parameters": run.parameters, "latency_ms": run.latency_ms})
-        logger.experiment.finish(exit_code=int(run.status != "finished"))
+        tracked.summary.update({f"best/{name}": score for name, score in run.validation.items()})
+        tracked.summary.update({"parameters": run.parameters, "latency_ms": run.latency_ms})
+        tracked.finish(exit_code=int(run.status != "finished"))

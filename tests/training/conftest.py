@@ -18,7 +18,7 @@ def small_grid(monkeypatch):
 def dataset(tmp_path_factory):
     """Ten small anatomies of two maps each: 16 maps to train on and two to validate."""
     folder = tmp_path_factory.mktemp("data") / "tiny"
-    sizes = ["data.anatomies=10", "data.settings=2", "data.photons=4000"]
+    sizes = ["data.anatomies=10", "data.settings=2", "data.photons=5e4"]
     anatomy = ["anatomy.field_mm=[6.4,6.4]", "anatomy.max_standoff_mm=2"]
     return Job(compose("simulate", [f"data.path={folder}", *sizes, *anatomy])).run(progress=False)
 

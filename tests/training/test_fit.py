@@ -53,9 +53,11 @@ def test_any_generator_trains_with_any_discriminator(generator, discriminator, c
 
 @pytest.mark.parametrize("scale", ["per_cm2", "log", "relative"])
 def test_training_learns_and_the_saved_model_gives_the_recorded_score(scale, configure, dataset, tmp_path):
-    settings = ["generator=unet", "generator.width=4", "optimizer.lr=3e-3", "trainer.max_epochs=4"]
-    run = train(configure(*settings, f"scale={scale}"), tmp_path)
-    assert run.score == max(point["psnr"] for point in run.curve) > run.curve[0]["psnr"] + 1
+    settings = ["generator=unet", "generator.width=4", f"scale={scale}"]
+    longer = ["optimizer.lr=5e-3", "batch_size=1", "trainer.max_epochs=5"]
+    untrained = train(configure(*settings, "optimizer.lr=1e-12"), tmp_path / "untrained")
+    run = train(configure(*settings, *longer), tmp_path / "trained")
+    assert run.score == max(point["psnr"] for point in run.curve) > untrained.score + 3
 
     (position,) = Dataset(dataset).split().validation
     case = Dataset(dataset)[position]
@@ -127,7 +129,7 @@ def test_a_checkpoint_cannot_run_code(configure, tmp_path):
 @pytest.mark.parametrize(("bias", "reason"), [(float("nan"), "no longer finite"), (-1e3, "no light")])
 def test_a_diverged_run_stops_and_keeps_its_best_model(bias, reason, configure, tmp_path, monkeypatch):
     healthy = train(configure(), tmp_path / "healthy")
-    before_step(monkeypatch, 1, 1, lambda module: module.generator.head.bias.data.fill_(bias))
+    before_step(monkeypatch, 1, 1, lambda module: module.generator.head.layer.bias.data.fill_(bias))
     with pytest.raises(DivergedError, match=f"{reason}.*best model is kept"):
         train(configure("trainer.max_epochs=50"), tmp_path / "diverged")
     diverged = Run.read(tmp_path / "diverged")
