@@ -1,6 +1,7 @@
 """NumPy, MATLAB and HDF5 files, as named arrays that are measured first and read in parts."""
 
 import math
+import os
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -177,6 +178,8 @@ def _open_hdf5(path: Path, matlab: bool) -> dict[str, StoredArray]:
             arrays[name] = StoredArray(shape[::-1] if matlab else shape, partial(read, node))
 
     arrays: dict[str, StoredArray] = {}
+    access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    access.set_sieve_buf_size(4096)  # By default, each short run of interleaved frames costs a 64 kB read.
     # The file stays open for as long as one of its datasets is in use.
-    h5py.File(path, "r").visititems(add)
+    h5py.File(h5py.h5f.open(os.fsencode(path), h5py.h5f.ACC_RDONLY, access)).visititems(add)
     return arrays

@@ -1,6 +1,6 @@
 """A stored array with its axes put in our order, read a few frames at a time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ MAX_LENGTHS = {
 
 IMAGE_PLANE = ("depth", "lateral")
 CHANNEL_PLANE = ("channel", "time")
+_READ_AHEAD_VALUES = 2**26
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Stack:
     window: tuple[slice, slice] = (slice(None), slice(None))
     kept: range = range(MAX_FRAMES)
     wavelength: int = 0
+    _ahead: dict[range, NDArray[Any]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, path: Path, stored: StoredArray, axes: str | None, plane: tuple[str, str]) -> "Stack":
@@ -100,8 +102,21 @@ class Stack:
         return min(self.kept.stop, self.length("frame")) - self.kept.start
 
     def __getitem__(self, frames: slice) -> NDArray[Any]:
-        parts: dict[str | None, slice] = dict(zip(self.plane, self.window, strict=True))
         wanted = self.kept[: len(self)][frames]
+        if self.axes[0] == "frame" or len(wanted) < 2 or wanted.step != 1:
+            return self._read(wanted)
+        # Where frames interleave, as in IPASC, any read crosses the whole file. So take many at once.
+        for held in self._ahead:
+            if wanted[0] in held and wanted[-1] in held:
+                return self._ahead[held][wanted.start - held.start : wanted.stop - held.start]
+        self._ahead.clear()
+        count = _READ_AHEAD_VALUES // (self.length("wavelength") * self.shape[1] * self.shape[2])
+        held = range(wanted.start, self.kept.start + len(self))[: max(count, len(wanted))]
+        self._ahead[held] = ahead = self._read(held)
+        return ahead[: len(wanted)]
+
+    def _read(self, wanted: range) -> NDArray[Any]:
+        parts: dict[str | None, slice] = dict(zip(self.plane, self.window, strict=True))
         parts["frame"] = slice(wanted.start, wanted.stop, wanted.step)
         parts["wavelength"] = slice(self.wavelength, self.wavelength + 1)
         values = self.stored.read(tuple(parts.get(axis, slice(None)) for axis in self.axes))

@@ -47,16 +47,15 @@ def _by_monte_carlo(
     measurement: Measurement, model: TissueModel, light: LightSource, options: dict[str, Any]
 ) -> Result:
     """Intervals need dozens of maps, but only their ratios, so the surrogate gives them where it can."""
-    margins = None
-    if options.get("interval_draws") != 0:
-        try:
-            margins = estimate(measurement, model, light.surrogate().predict, **options).margins
-        except ValueError:
-            note = "There are no intervals: they need a surrogate that covers this probe and tissue."
-            measurement = replace(measurement, notes=(*measurement.notes, note))
-    options = options | {"interval_draws": 0}
-    result = estimate(measurement, model, light.monte_carlo, **options)
-    return result if margins is None else replace(result, margins=margins)
+    try:
+        quick = light.surrogate().predict
+        estimate(measurement, model, quick, interval_draws=0)
+    except ValueError:
+        note = "There are no intervals: they need a surrogate that covers this probe and tissue."
+        measurement = replace(measurement, notes=(*measurement.notes, note))
+        options = options | {"interval_draws": 0}
+        return estimate(measurement, model, light.monte_carlo, **options)
+    return estimate(measurement, model, light.monte_carlo, interval_fluence=quick, **options)
 
 
 def _describe(probe: Probe) -> str:

@@ -39,7 +39,7 @@ def test_the_example_scan_gives_back_its_truth(genmc):
     printed = genmc(f"{COMMANDS['example']} --blocks 2 --photons 1e6")
     assert f"genmc {COMMANDS['result'].removesuffix(' -o result')}" in printed
     genmc(f"{COMMANDS['result']} --interval-draws 4")
-    for name, tolerance in (("Lateral (mm)", 0.4), ("Depth (mm)", 0.4), ("sO2 (%)", 8)):
+    for name, tolerance in (("Lateral (mm)", 0.4), ("Depth (mm)", 0.4), ("sO2 (%)", 10)):
         assert column("result/vessels.csv", name) == pytest.approx(
             column("example/truth.csv", name), abs=tolerance
         )

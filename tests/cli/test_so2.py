@@ -128,10 +128,15 @@ def test_own_spectra_read_as_ours_and_their_names_stay_text(genmc):
 
 def test_unequal_frame_counts_use_the_common_ones_and_say_so(signals):
     np.save("short.npy", signals[1, :3])
-    assert (
-        "The wavelengths have 4 and 3 frames; the first 3 are used."
-        in analysed(pa="690.npy; short.npy").notes
-    )
+    result = analysed(pa="690.npy; short.npy", block_frames=1)
+    assert len(result.readings[0].frames["FC"]) == 3
+    assert any("4 and 3 frames" in note for note in result.notes)
+
+
+def test_monte_carlo_agrees_with_the_surrogate_and_takes_its_intervals():
+    reading = vein(method="monte-carlo", photons=3e5, model_vessels=False, interval_draws=4)
+    assert 0 < abs(reading.so2 - vein(model_vessels=False).so2) < 0.05
+    assert reading.interval[0] < reading.so2 < reading.interval[1]
 
 
 def test_monte_carlo_serves_a_probe_that_the_surrogate_does_not():

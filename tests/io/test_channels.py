@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from genmc.io import stack
 from genmc.io.channels import append_raw, holds_channels, read_channels
 
 FRAMES = np.random.default_rng(0).integers(-2000, 2000, (3, 128, 1024), np.int16)
@@ -69,6 +70,15 @@ def test_ipasc_gives_wavelengths_energies_and_channels_from_left_to_right(tmp_pa
     assert (stated["wavelengths_nm"], stated["sampling_mhz"], stated["pitch_mm"]) == ([850, 690], 40, 0.3)
     assert stated["energies"].tolist() == energies
     np.testing.assert_array_equal(channels.frames.by_wavelength()[1][2:3][0], samples[::direction, :, 1, 2])
+
+
+def test_interleaved_frames_are_the_same_in_blocks_that_straddle_what_was_read_ahead(tmp_path, monkeypatch):
+    samples = np.arange(4 * 5 * 11).reshape(4, 5, 11)
+    np.save(tmp_path / "a.npy", samples)
+    monkeypatch.setattr(stack, "_READ_AHEAD_VALUES", 4 * 5 * 4)
+    frames = read_channels(tmp_path / "a.npy", "channel,time,frame").frames.only(1, 10)
+    for start, stop in [(0, 2), (2, 4), (3, 6), (0, 9), (7, 12), (9, 12)]:
+        np.testing.assert_array_equal(frames[start:stop], samples.transpose(2, 0, 1)[1:10][start:stop])
 
 
 def test_ipasc_placeholders_are_asked_for(tmp_path):
