@@ -151,4 +151,5 @@ def noise_power(power: NDArray[np.float32]) -> float:
     """Return the mean power of an image's background: the median over 0.8 mm squares of its deeper half."""
     squares = np.asarray(Image.fromarray(power[len(power) // 2 :]).reduce(8))
     covered = squares[squares > 0]
-    return float(np.median(covered)) if covered.size else 0.0
+    # Zeros are outside the recorded image, unless there is little else: then the image has no noise.
+    return float(np.median(covered)) if covered.size > squares.size / 4 else 0.0

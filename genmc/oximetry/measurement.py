@@ -19,6 +19,7 @@ from genmc.oximetry.vessels import Footprint, Vessel
 
 MAX_SNR_DB = 100.0
 """Images without noise are given this much, below their peak."""
+LARGE_MOTION_MM = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +141,7 @@ def measure(
         footprints=footprints,
         powers=powers,
         clutter=clutter,
-        notes=tuple(_notes(scan, blocks, bmode, lines_mm, bool(vessels))),
+        notes=tuple(_notes(blocks, bmode, motion, lines_mm, bool(vessels))),
     )
 
 
@@ -213,8 +214,9 @@ class _Blocks:
 
 
 def _notes(
-    scan: Scan, blocks: _Blocks, bmode: NDArray | None, lines_mm: NDArray, has_vessels: bool
+    blocks: _Blocks, bmode: NDArray | None, motion: NDArray, lines_mm: NDArray, has_vessels: bool
 ) -> Iterator[str]:
+    scan = blocks.scan
     counts = [recording.frames.shape[0] for recording in scan.photoacoustic]
     if len(set(counts)) > 1:
         yield f"There are {' and '.join(map(str, counts))} frames; {min(counts)} of each are used."
@@ -234,5 +236,7 @@ def _notes(
             blank_mm := blank_us * blocks.processing.acoustics.sound_speed_m_per_s / 1000
         ) > lines_mm.min() + 1:
             yield f"The top {blank_mm:.1f} mm is blanked or not recorded, which hides any vessel there."
+    if (moved_mm := np.hypot(motion[:, 0], motion[:, 1]).max()) > LARGE_MOTION_MM:
+        yield f"The tissue moves by up to {moved_mm:.1f} mm, which changes its light. One map serves all frames."
     if not has_vessels:
         yield "No vessel stands out from the noise. Average more with `block_frames`, or draw `vessels`."

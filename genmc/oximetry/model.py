@@ -11,6 +11,7 @@ from genmc.anatomy import Anatomy, Change, Layers, Role, from_skin_line
 from genmc.optics import Medium, Tissue
 from genmc.optics.recipes import SKIN_TYPES, WATER_N, check_skin_type, medium
 from genmc.oximetry.measurement import Measurement
+from genmc.oximetry.outlines import FILLED_ROLES
 from genmc.oximetry.reconstruction import PIXEL_MM
 from genmc.oximetry.unmixing import HAEMOGLOBIN, Spectra, first_share
 
@@ -34,7 +35,7 @@ class TissueModel:
             fluence is averaged.
         spectra: What the vessels hold.
         measured: For any role, a `Medium` at each wavelength in nm, or a `Change` of its recipe. Intervals
-            take these as exact.
+            take these as exact. Vessels and tubes cannot be given: their absorption is what is sought.
         model_vessels: Put the vessels into the tissue, so that their own absorption is compensated.
     """
 
@@ -48,6 +49,8 @@ class TissueModel:
         if self.skin_type is not None:
             object.__setattr__(self, "skin_type", check_skin_type(self.skin_type))
         object.__setattr__(self, "measured", {Role(role): known for role, known in self.measured.items()})
+        if sought := [role for role in self.measured if role in FILLED_ROLES]:
+            raise ValueError(f"The {sought[0]}'s absorption is what is sought. Leave it out of `properties`.")
         if not self.all_layers:
             raise ValueError("layers must hold at least one Layers.")
 

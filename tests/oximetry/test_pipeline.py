@@ -187,11 +187,11 @@ def test_images_on_different_grids_align_by_coordinates(subject, scan, measureme
 
 def test_a_vessel_along_the_image_is_a_thinned_sheet(fading):
     lumen = np.zeros((1, 150, 150))
-    lumen[:, 60:75] = 1
+    lumen[:, 80:95] = 1
     recordings = [Images(mua * lumen, (0.1, 0.1)) for mua in blood(WAVELENGTHS_NM, 0.7)]
     outlines = Outlines([[(-5, 2), (5, 2)]], vessels=Images(lumen, (0.1, 0.1)))
     result = analyse(Scan(WAVELENGTHS_NM, recordings, [1, 1]), TissueModel(2), fading, outlines=outlines)
-    assert 0.02 < result.tissues[1].property_maps()[0, 65, 70] < blood(850, 0) / 2
+    assert 0.02 < result.tissues[1].property_maps()[0, 85, 70] < blood(850, 0) / 2
     assert "runs along" in result.notes[-1]
 
 
@@ -241,6 +241,7 @@ def test_memory_does_not_grow_with_the_scan(scan):
             lambda scan: measure(with_frames(scan, lambda position, frames: frames * position)),
             "690 nm are blank",
         ),
+        (lambda _: TissueModel(2, measured={"vein": Change(so2=0.7)}), "what is sought"),
         (lambda scan: analyse(scan, TissueModel(None, Layers())), "skin type"),
         (lambda scan: analyse(scan, TissueModel(2, measured={"fat": {690: medium("fat", 690)}})), "850 nm"),
         (lambda scan: analyse(scan, TissueModel(2), lambda tissues: [np.ones((4, 4))] * 2), "shape"),
