@@ -66,7 +66,7 @@ def evaluate(config: Config, overrides: list[str], folder: Path) -> "Results":
         from genmc.studies.runs import train_all
 
         given = train_all(planned, folder / "runs", jobs, device) + given
-    materials = Materials(given, engine, Path(str(config["light_cache"])).expanduser(), test_set)
+    materials = Materials(given, engine, Path(str(config["light_cache"])).expanduser(), jobs, test_set)
     results = Results(folder)
     for study in studies:
         study.run(materials, results)

@@ -20,6 +20,8 @@ from genmc.io.atomic import atomic_file
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999999", "#F0E442")
 FLUENCE_LABEL = "Fluence (1/mm²)"
 FLUENCE_DECADES = 4
+SIGNAL_LABEL = "Amplitude (dB)"
+_SIGNAL_RANGE_DB = 50
 
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -79,6 +81,12 @@ def show_fluence(axes: Axes, fluence: NDArray, pixel_mm: float, peak: float, tit
     """Draw a (depth, lateral) fluence map on a logarithmic scale that spans four decades below `peak`."""
     floor = peak / 10**FLUENCE_DECADES
     return show_map(axes, np.maximum(fluence, floor), pixel_mm, title, norm=LogNorm(floor, peak))
+
+
+def show_signal(axes: Axes, amplitude: NDArray, pixel_mm: float, peak: float, title: str = "") -> AxesImage:
+    """Draw a (depth, lateral) photoacoustic amplitude in decibels below `peak`."""
+    decibels = 20 * np.log10(np.maximum(amplitude / peak, 10 ** (-_SIGNAL_RANGE_DB / 20)))
+    return show_map(axes, decibels, pixel_mm, title, cmap="magma", vmin=-_SIGNAL_RANGE_DB, vmax=0)
 
 
 def add_colour_bar(image: AxesImage, label: str, **colorbar: Any) -> None:

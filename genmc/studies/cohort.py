@@ -1,25 +1,31 @@
 """The paper's Figure 5: veins and arteries of a cohort, simulated."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
-from matplotlib.figure import Figure
-from tqdm import tqdm
+from tqdm.contrib.concurrent import thread_map
 
-from genmc.anatomy import Role
 from genmc.optics.checks import check_count
 from genmc.optics.recipes import SKIN_TYPES, check_skin_type
 from genmc.oximetry import NoSkinError
-from genmc.reporting.figures import journal_style, new_figure
 from genmc.reporting.results import Results
 from genmc.reporting.tables import Cell, Table, mean_and_sd, number
 from genmc.scanner import random_subject
-from genmc.studies.findings import AGREEMENT_NOTE, Finding, agreement_rows, by_method, draw_findings
+from genmc.studies.findings import AGREEMENT_NOTE, KINDS, Finding, agreement_rows, by_method, draw_findings
 from genmc.studies.scans import ScanStudy, refusal_note
 from genmc.studies.study import Materials
 
-KINDS = {"Veins": Role.VEIN, "Arteries": Role.ARTERY}
+INCLUDED, TOO_LITTLE_SIGNAL, _NO_SKIN = "Included", "Too little signal", "No skin found"
 _MAX_SUBJECTS = 10_000
+
+
+class _Volunteer(NamedTuple):
+    outcome: str
+    findings: Mapping[str, Finding]
+    refusals: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -44,29 +50,35 @@ class Cohort(ScanStudy):
     def run(self, materials: Materials, results: Results) -> None:
         """Add the table `cohort_selection`, and all that `report_cohort` does."""
         types = [check_skin_type(kind) for kind, count in self.subjects.items() for _ in range(int(count))]
-        included: dict[str, dict[str, Finding]] = {}
-        counts = {
-            kind: {"Scanned": 0, "No skin found": 0, "Too little signal": 0, "Included": 0} for kind in types
-        }
-        refusals = []
-        for seed, kind in enumerate(tqdm(types, desc="Cohort", unit=" subjects", leave=False), self.seed):
-            counts[kind]["Scanned"] += 1
-            try:
-                scan = self.examine(random_subject(seed, kind), materials, seed)
-            except NoSkinError:
-                counts[kind]["No skin found"] += 1
-                continue
-            refusals.append(scan.refusals)
-            roles, found = [each.role for each in scan.specimen.inclusions], scan.findings()
-            own = {name: [found[at] for at in found if roles[at] is role] for name, role in KINDS.items()}
-            counts[kind]["Included" if all(own.values()) else "Too little signal"] += 1
-            if all(own.values()):
-                subject = f"{seed - self.seed + 1} (type {SKIN_TYPES[kind - 1]})"
-                included[subject] = {name: Finding.mean(findings) for name, findings in own.items()}
-        rows: list[dict[str, Cell]] = [{"Skin type": SKIN_TYPES[kind - 1], **counts[kind]} for kind in counts]
-        note = f"A subject needs the artery and a vein with enough signal. {refusal_note(refusals)}"
+        seeds, outcomes = range(self.seed, self.seed + len(types)), {kind: Counter[str]() for kind in types}
+        volunteers = thread_map(
+            partial(self._volunteer, materials), seeds, types, max_workers=materials.jobs, desc="Cohort"
+        )
+        included = {}
+        for position, (kind, volunteer) in enumerate(zip(types, volunteers, strict=True)):
+            outcomes[kind].update(["Scanned", volunteer.outcome])
+            if volunteer.outcome == INCLUDED:
+                included[f"{position + 1} (type {SKIN_TYPES[kind - 1]})"] = volunteer.findings
+        columns = ("Scanned", _NO_SKIN, TOO_LITTLE_SIGNAL, INCLUDED)
+        rows: list[dict[str, Cell]] = [
+            {"Skin type": SKIN_TYPES[kind - 1], **{column: counts[column] for column in columns}}
+            for kind, counts in outcomes.items()
+        ]
+        note = "A subject needs the artery and a vein with enough signal. "
+        note += refusal_note(volunteer.refusals for volunteer in volunteers)
         results.add_table("cohort_selection", Table("Selection of the simulated cohort", rows, note.strip()))
         report_cohort(results, included, "simulated cohort", "truth")
+
+    def _volunteer(self, materials: Materials, seed: int, skin_type: int) -> _Volunteer:
+        try:
+            scan = self.examine(random_subject(seed, skin_type), materials, seed)
+        except NoSkinError:
+            return _Volunteer(_NO_SKIN, {}, {})
+        roles, found = [each.role for each in scan.specimen.inclusions], scan.findings()
+        own = {name: [found[at] for at in found if roles[at] is role] for name, role in KINDS.items()}
+        if not all(own.values()):
+            return _Volunteer(TOO_LITTLE_SIGNAL, {}, scan.refusals)
+        return _Volunteer(INCLUDED, {name: Finding.mean(each) for name, each in own.items()}, scan.refusals)
 
 
 def report_cohort(
@@ -102,15 +114,4 @@ def report_cohort(
     ]
     agreement = Table(f"Agreement in the {title}, with the subject as the unit", rows, AGREEMENT_NOTE)
     results.add_table("cohort_agreement", agreement)
-    results.add_figure(
-        "cohort", _draw(kinds, f"{title.capitalize()}. Dashed line and band: {truth_name}'s median and IQR")
-    )
-
-
-@journal_style()
-def _draw(kinds: Mapping[str, Sequence[Finding]], title: str) -> Figure:
-    figure, (axes,) = new_figure(1, len(kinds), (3.2, 3.2))
-    for panel, (kind, findings) in zip(axes, kinds.items(), strict=True):
-        draw_findings(panel, findings, kind)
-    figure.suptitle(title)
-    return figure
+    results.add_figure("cohort", draw_findings(kinds, title.capitalize(), truth_name))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from genmc.optics import Tissue
 from genmc.surrogate import Surrogate
-from genmc.surrogate.model_file import MODEL_NAME
+from genmc.surrogate.model_file import MODEL_NAME, SHIPPED_MODEL
 from genmc.training.run import RECORD_NAME, Run
 
 SHIPPED = "shipped"
@@ -22,13 +22,23 @@ class Model:
 
     Attributes:
         variant: The name that it shares with runs that differ only in their seed.
+        path: Its file, as an absolute path.
         run: Its training, where that is known.
     """
 
     name: str
     variant: str
+    path: Path
     surrogate: Surrogate
-    run: Run | None = None
+    run: Run | None
+
+    @classmethod
+    def load(cls, path: Path, device: str, name: str | None = None, variant: str | None = None) -> "Model":
+        """Load a model file. Without a name, a run's takes its generator's, and any other its file's."""
+        surrogate, of_run = Surrogate.load(path, device=device), path.name == MODEL_NAME
+        run = Run.read(path) if of_run and path.with_name(RECORD_NAME).is_file() else None
+        name = name or (surrogate.card.generator if of_run else path.stem)
+        return cls(name, variant or name, path.absolute(), surrogate, run)
 
     @property
     def is_absolute(self) -> bool:
@@ -54,7 +64,7 @@ def load_models(sources: Sequence[str], device: str) -> list[Model]:
     A run is named after its generator, with as much of its path as tells it from the others.
     """
     found = {path.resolve(): path for source in sources if source != SHIPPED for path in _find(Path(source))}
-    models = [_load(path, device) for path in found.values()]
+    models = [Model.load(path, device) for path in found.values()]
     counts = Counter([*(model.name for model in models), SHIPPED])
     places = [path.parent if path.name == MODEL_NAME else path for path in found.values()]
     short = len({place.name for place in places}) == len(places)
@@ -62,7 +72,7 @@ def load_models(sources: Sequence[str], device: str) -> list[Model]:
         if counts[model.name] > 1:
             name = f"{model.name} ({place.name if short else place})"
             models[position] = replace(model, name=name, variant=name)
-    shipped = [Model(SHIPPED, SHIPPED, Surrogate.load(device=device))] if SHIPPED in sources else []
+    shipped = [Model.load(SHIPPED_MODEL, device, SHIPPED)] if SHIPPED in sources else []
     return shipped + models
 
 
@@ -76,11 +86,3 @@ def _find(path: Path) -> list[Path]:
         f"There is no trained model at {path}. In models, list model files, the folders of runs or sweeps, "
         f'or "{SHIPPED}".'
     )
-
-
-def _load(path: Path, device: str) -> Model:
-    surrogate = Surrogate.load(path, device=device)
-    if path.name != MODEL_NAME:
-        return Model(path.stem, path.stem, surrogate)
-    run = Run.read(path) if path.with_name(RECORD_NAME).is_file() else None
-    return Model(surrogate.card.generator, surrogate.card.generator, surrogate, run)

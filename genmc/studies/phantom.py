@@ -14,11 +14,13 @@ from genmc.oximetry import PIXEL_MM, Result
 from genmc.reporting.boxplots import draw_boxes
 from genmc.reporting.figures import (
     FLUENCE_LABEL,
+    SIGNAL_LABEL,
     add_colour_bar,
     journal_style,
     new_figure,
     replace_row,
     show_map,
+    show_signal,
 )
 from genmc.reporting.fluence_comparison import draw_profiles, show_absorption
 from genmc.reporting.results import Results
@@ -90,6 +92,7 @@ def _draw(scans: Mapping[float, Examination]) -> Figure:
     show_absorption(axes[0, 2], result.tissues[0])
     axes[0, 2].set_title("Segmentation")
     draw_profiles(axes[0, 3], result.tissues[0], exact.fluence[0], {name: result.fluence[0]}, FLUENCE_LABEL)
+    axes[0, 3].set_title("Profile on the dotted line")
     scans[shown].show_fluence(axes[1, :2])
     _draw_compensation(axes[1, 2:], result)
 
@@ -115,7 +118,5 @@ def _draw_compensation(axes: Sequence[Axes], result: Result) -> None:
     amplitude, fluence = result.measurement.amplitude[0], result.fluence[0]
     compensated = amplitude / np.maximum(fluence, fluence.max() / _MAX_GAIN)
     for panel, signal, title in zip(axes, (amplitude, compensated), ("Before", "After"), strict=True):
-        image = show_map(
-            panel, signal / signal.max(), PIXEL_MM, f"{title} compensation", cmap="magma", vmin=0
-        )
-    add_colour_bar(image, "Amplitude / maximum")
+        image = show_signal(panel, signal, PIXEL_MM, signal.max(), f"{title} compensation")
+    add_colour_bar(image, SIGNAL_LABEL)

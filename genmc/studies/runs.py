@@ -13,7 +13,6 @@ from typing import Any
 import torch
 
 from genmc.studies.models import Model
-from genmc.surrogate import Surrogate
 from genmc.training import DivergedError, Run, check, train
 
 log = logging.getLogger(__name__)
@@ -55,7 +54,7 @@ def train_all(planned: Sequence[PlannedRun], folder: Path, jobs: int, device: st
             fate = "Its best model is scored" if run.validation else "It has no model, and is left out"
             log.warning("%s diverged %s. %s.", plan.name, run.problem, fate)
     return [
-        Model(plan.name, plan.variant, Surrogate.load(run.model_path, device=device), run)
+        Model.load(run.model_path, device, plan.name, plan.variant)
         for plan, run in zip(planned, runs, strict=True)
         if run.validation
     ]

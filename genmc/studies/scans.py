@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from genmc.metrics import paper_scores
 from genmc.optics.checks import check_count
-from genmc.oximetry import PIXEL_MM, Measurement, Processing, Result, estimate, measure
+from genmc.oximetry import PIXEL_MM, Measurement, Outlines, Processing, Result, estimate, measure
 from genmc.reporting.figures import FLUENCE_LABEL, add_colour_bar, show_fluence
 from genmc.reporting.fluence_comparison import REFERENCE_NAME
 from genmc.scanner import Scanner, Specimen, exact_fluence, illuminate
@@ -55,7 +55,7 @@ class Examination:
         }
 
     def show_fluence(self, axes: Sequence[Axes]) -> None:
-        """Draw the 690 nm fluence of Monte Carlo and of the first model on two axes, with the paper's PSNR."""
+        """Draw the 690 nm fluence of Monte Carlo and of the first model, with the paper's PSNR."""
         name, result = self.leading
         predicted, exact = result.fluence[0], self.results[FC_MC].fluence[0]
         psnr = paper_scores(*(torch.from_numpy(each)[None, None] for each in (predicted, exact)))["psnr"]
@@ -93,10 +93,12 @@ class ScanStudy(Study):
         # The scanner gives each block's average as one frame.
         return Processing(block_frames=1, field_mm=tuple(self.field_mm))  # type: ignore[arg-type]
 
-    def scan(self, specimen: Specimen, light: NDArray, seed: int = 0) -> Measurement:
-        """Scan a specimen under its true light, and find its surface and vessels."""
+    def scan(
+        self, specimen: Specimen, light: NDArray, seed: int = 0, outlines: Outlines | None = None
+    ) -> Measurement:
+        """Scan a specimen under its true light, and find whatever is not outlined."""
         scan = Scanner().scan(specimen, light, frames=self.frames, seed=seed)
-        return measure(scan, replace(self._processing(), acoustics=specimen.acoustics))
+        return measure(scan, replace(self._processing(), acoustics=specimen.acoustics), outlines)
 
     def examine(self, specimen: Specimen, materials: Materials, seed: int = 0) -> Examination:
         """Scan a specimen, and compensate it with each model and with Monte Carlo."""

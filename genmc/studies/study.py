@@ -22,12 +22,14 @@ class Materials:
         models: The first is the one that a study of a single model takes.
         engine: Makes any Monte Carlo maps beyond the dataset's.
         light_cache: The folder that keeps those maps for the next run.
+        jobs: How many simulated subjects to examine at once.
         test_set: None unless a study needs it.
     """
 
     models: Sequence[Model]
     engine: Engine
     light_cache: Path
+    jobs: int = 1
     test_set: References | None = None
 
     @property

@@ -8,16 +8,23 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from genmc.metrics import SO2_WAVELENGTHS_NM
 from genmc.optics.checks import check_count
 from genmc.optics.recipes import SKIN_TYPES, check_skin_type
 from genmc.oximetry import PIXEL_MM
 from genmc.reporting.boxplots import SO2_LABEL
-from genmc.reporting.figures import add_colour_bar, journal_style, new_figure, plain, replace_row, show_map
+from genmc.reporting.figures import (
+    SIGNAL_LABEL,
+    add_colour_bar,
+    journal_style,
+    new_figure,
+    plain,
+    replace_row,
+    show_signal,
+)
 from genmc.reporting.results import Results
 from genmc.reporting.scan_figures import show_so2
 from genmc.reporting.tables import Cell, Table, number
-from genmc.scanner import random_subject
+from genmc.scanner import WAVELENGTHS_NM, random_subject
 from genmc.studies.findings import FC_MC, Finding
 from genmc.studies.scans import Examination, ScanStudy, refusal_note
 from genmc.studies.study import Materials
@@ -59,7 +66,7 @@ class Subjects(ScanStudy):
                 row: dict[str, Cell] = {"Skin type": skin_type, "Vessel": vessel.role}
                 row |= {"Depth (mm)": number(under_mm, ".1f"), "Truth": number(100 * vessel.so2, ".1f")}
                 rows.append(row | (found[position].cells() if position in found else {}))
-        note = f"Depth is under the skin. A vessel without readings had too little signal. {refusal_note(refusals)}"
+        note = f"Depth is under the skin. Dashes mean too little signal. {refusal_note(refusals)}"
         results.add_table("subjects", Table("sO2 (%) in simulated subjects", rows, note.strip()))
 
 
@@ -68,10 +75,10 @@ def _draw(scan: Examination, title: str) -> Figure:
     name, result = scan.leading
     figure, axes = new_figure(3, 4, (2.8, 2.4))
     figure.suptitle(title)
-    amplitude = result.measurement.amplitude / result.measurement.amplitude.max()
-    for panel, signal, nm in zip(axes[0], amplitude, SO2_WAVELENGTHS_NM, strict=False):
-        image = show_map(panel, signal, PIXEL_MM, f"Signal, {nm:g} nm", cmap="magma", vmin=0, vmax=1)
-    add_colour_bar(image, "Amplitude / maximum")
+    amplitude = result.measurement.amplitude
+    for panel, signal, nm in zip(axes[0], amplitude, WAVELENGTHS_NM, strict=False):
+        image = show_signal(panel, signal, PIXEL_MM, amplitude.max(), f"Signal, {nm:g} nm")
+    add_colour_bar(image, SIGNAL_LABEL)
     scan.show_fluence(axes[0, 2:])
 
     maps = [(result, "LU", "LU"), (result, "LU*", "LU*"), (result, "FC", f"FC-{name}")]
@@ -87,7 +94,7 @@ def _draw(scan: Examination, title: str) -> Figure:
         else:
             panel.set_title(f"{role.capitalize()}: too little signal")
             panel.set_axis_off()
-    legend = next((panel.get_legend_handles_labels() for panel in figure.axes[::-1] if panel.has_data()))
+    legend = next(panel.get_legend_handles_labels() for panel in figure.axes[::-1] if panel.has_data())
     figure.legend(*legend, loc="outside lower center", ncols=8)
     return figure
 

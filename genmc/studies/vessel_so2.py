@@ -12,16 +12,14 @@ from genmc.anatomy.model import VESSEL_ROLES
 from genmc.metrics import MIN_SHARE_OF_PEAK, SO2_WAVELENGTHS_NM
 from genmc.oximetry import unmix
 from genmc.oximetry.scan import check_energies
-from genmc.reporting.boxplots import draw_boxes
-from genmc.reporting.figures import journal_style, new_figure
 from genmc.reporting.results import Results
 from genmc.reporting.tables import Table, mean_and_sd
+from genmc.studies.findings import FC_MC, KINDS, Finding, draw_findings, errors_by_method
 from genmc.studies.references import Example, wavelength_pairs
 from genmc.studies.scoring import error_cell
 from genmc.studies.study import Materials, Study
 
-_TITLE = "sO2 from ideal signals"
-_TRUTH = "Truth"
+_TITLE = "sO2 from ideal, simulated signals"
 
 
 @dataclass(frozen=True)
@@ -37,10 +35,9 @@ class VesselSo2(Study):
     def __post_init__(self) -> None:
         check_energies(self.energies, len(SO2_WAVELENGTHS_NM))
 
-    @journal_style()
     def run(self, materials: Materials, results: Results) -> None:
         """Add the table and the figure `so2`."""
-        vessels: list[tuple[Role, dict[str, float]]] = []
+        vessels: list[tuple[Role, Finding]] = []
         for examples in materials.references:
             for positions in wavelength_pairs(examples):
                 pair = [examples[position] for position in positions]
@@ -55,20 +52,8 @@ class VesselSo2(Study):
             results.add_table("so2", Table(_TITLE, [], note))
             return
 
-        roles = np.array([role for role, _ in vessels])
-        readings = {name: np.array([each[name] for _, each in vessels]) for name in vessels[0][1]}
-        truth = readings.pop(_TRUTH)
-        errors = {name: values - truth for name, values in readings.items()}
-        figure, (axes,) = new_figure(1, 3, (1.2 + 0.25 * len(readings), 2.8))
-        for panel, role, title in zip(axes, (Role.VEIN, Role.ARTERY), ("Veins", "Arteries"), strict=False):
-            own = roles == role
-            draw_boxes(panel, {name: values[own] for name, values in readings.items()}, truth=truth[own])
-            panel.set_title(f"{title} (n = {own.sum()})")
-        draw_boxes(axes[2], errors, "Reading less truth (points)", truth=0.0)
-        axes[2].set_title("All vessels")
-        figure.suptitle(f"Simulated {_TITLE}. Dashed line and band: median and IQR of the truth")
-        results.add_figure("so2", figure)
-
+        kinds = {name: [finding for role, finding in vessels if role is kind] for name, kind in KINDS.items()}
+        results.add_figure("so2", draw_findings(kinds, _TITLE))
         rows = [
             {
                 "Method": name,
@@ -76,18 +61,18 @@ class VesselSo2(Study):
                 "Size": error_cell(each[~np.isnan(each)]),
             }
             | {"Unread": int(np.isnan(each).sum())}
-            for name, each in errors.items()
+            for name, each in errors_by_method([finding for _, finding in vessels]).items()
         ]
         note = (
             "Error is mean ± SD, and its size median / 95th percentile. The tissue is known exactly. Signals "
             "come from one half-run and FC-MC uses the other, so its error is Monte Carlo noise."
         )
-        results.add_table("so2", Table(f"{_TITLE}, in {len(vessels)} simulated vessels", rows, note))
+        results.add_table("so2", Table(f"{_TITLE}, in {len(vessels)} vessels", rows, note))
 
     def _read(
         self, pair: Sequence[Example], sources: Mapping[str, NDArray]
-    ) -> Iterator[tuple[Role, dict[str, float]]]:
-        """Yield the role of each lit vessel, and its sO2 in % by each method."""
+    ) -> Iterator[tuple[Role, Finding]]:
+        """Yield the role of each lit vessel, and what each method reads in it."""
         light, other_half = (np.stack([e.reference.batches[half] for e in pair]) for half in (0, -1))
         dark = MIN_SHARE_OF_PEAK * light[:, pair[0].tissue.scatters].max(axis=1)
         for label, role in pair[0].roles.items():
@@ -101,10 +86,10 @@ class VesselSo2(Study):
                     continue
                 signals, nm = mua * fluence * self.energies, SO2_WAVELENGTHS_NM
                 readings = {
-                    _TRUTH: unmix(mua, nm),
                     "LU": unmix(signals, nm, clip=False),
                     "LU*": unmix(signals, nm, energies=self.energies),
                 }
-                for name, maps in {**sources, "FC-MC": other_half}.items():
+                for name, maps in {**sources, FC_MC: other_half}.items():
                     readings[name] = unmix(signals, nm, maps[:, region].mean(axis=1), self.energies)
-                yield role, {name: 100 * float(so2) for name, so2 in readings.items()}
+                percent = {name: 100 * float(so2) for name, so2 in readings.items()}
+                yield role, Finding(100 * float(unmix(mua, nm)), percent, {})

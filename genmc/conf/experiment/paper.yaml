@@ -28,7 +28,7 @@ runs:
   GenMC: [generator=genmc, "generator.width=${width}", "discriminator.width=${width}"]
   UNet: [generator=unet, "generator.width=${width}"]
   Pix2Pix: [generator=pix2pix, "generator.width=${width}", "discriminator.width=${width}"]
-  genmc_fast: [generator=genmc_fast, scale=absolute, trainer.precision=32-true]
+  genmc_fast: [generator=genmc_fast, generator.slice_mm=0.1, scale=absolute, trainer.precision=32-true]
 
 simulate: true
 models: []  # The shipped model serves another probe and volume.

@@ -1,0 +1,4 @@
+# @package _global_
+# A type IV and a type V subject, on the virtual scanner.
+studies: [subjects]
+results_dir: results/figure4

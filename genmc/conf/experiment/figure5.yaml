@@ -1,0 +1,4 @@
+# @package _global_
+# The paper's 37 subjects, on the virtual scanner.
+studies: [cohort]
+results_dir: results/figure5
