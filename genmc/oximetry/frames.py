@@ -126,7 +126,25 @@ def onto_grid(
     image: NDArray, images: Images, shape: tuple[int, int], resampling: int = Image.Resampling.BILINEAR
 ) -> NDArray[np.float32]:
     """Return one frame of `images` on the pipeline's grid, by its coordinates, with 0 beyond its edges."""
-    pitch_mm, size = np.array(images.pixel_mm), np.array(image.shape)
+    covered, source_box = _overlap(images, shape)
+    placed = np.zeros(shape, np.float32)
+    picture = Image.fromarray(np.ascontiguousarray(image, dtype=np.float32))
+    placed[covered] = np.asarray(picture.resize(placed[covered].shape[::-1], resampling, source_box))
+    return placed
+
+
+def noise_power(power: NDArray[np.float32], recording: Recording) -> float:
+    """Return the mean power of an image's background: the median over 0.8 mm squares of its deeper half."""
+    if isinstance(recording, Images):
+        power = power[_overlap(recording, (power.shape[0], power.shape[1]))[0]]
+    return float(np.median(np.asarray(Image.fromarray(power[len(power) // 2 :]).reduce(8))))
+
+
+def _overlap(
+    images: Images, shape: tuple[int, int]
+) -> tuple[tuple[slice, slice], tuple[float, float, float, float]]:
+    """Return the grid's pixels that the images cover, and their left, top, right and bottom in the images."""
+    pitch_mm, size = np.array(images.pixel_mm), np.array(images.frames.shape[1:])
     corner_mm = np.array(images.origin_mm) + np.array([0, shape[1] * PIXEL_MM - size[1] * pitch_mm[1]]) / 2
     first = np.maximum(np.ceil(corner_mm / PIXEL_MM - 1e-6), 0).astype(int)
     last = np.minimum(np.floor((corner_mm + size * pitch_mm) / PIXEL_MM + 1e-6), shape).astype(int)
@@ -135,21 +153,6 @@ def onto_grid(
             f"An image with `origin_mm` {images.origin_mm} lies outside the analysed field, which is "
             f"{shape[0] * PIXEL_MM:g} mm deep and {shape[1] * PIXEL_MM:g} mm wide. Check its coordinates."
         )
-    (top, left), (bottom, right) = np.clip(
-        (np.stack([first, last]) * PIXEL_MM - corner_mm) / pitch_mm, 0, size
-    )
-    rows, columns = (last - first).tolist()
-    picture = Image.fromarray(np.ascontiguousarray(image, dtype=np.float32))
-    placed = np.zeros(shape, np.float32)
-    placed[first[0] : last[0], first[1] : last[1]] = np.asarray(
-        picture.resize((columns, rows), resampling, (left, top, right, bottom))
-    )
-    return placed
-
-
-def noise_power(power: NDArray[np.float32]) -> float:
-    """Return the mean power of an image's background: the median over 0.8 mm squares of its deeper half."""
-    squares = np.asarray(Image.fromarray(power[len(power) // 2 :]).reduce(8))
-    covered = squares[squares > 0]
-    # Zeros are outside the recorded image, unless there is little else: then the image has no noise.
-    return float(np.median(covered)) if covered.size > squares.size / 4 else 0.0
+    edges = (np.stack([first, last]) * PIXEL_MM - corner_mm) / pitch_mm
+    (top, left), (bottom, right) = edges.clip(0, size).tolist()
+    return (slice(first[0], last[0]), slice(first[1], last[1])), (left, top, right, bottom)

@@ -204,7 +204,7 @@ class _Blocks:
             [Imager(r, "photoacoustic", self.shape, acoustics)(frames) for r in self.scan.photoacoustic]
         )
         power /= self.energies[:, block, None, None].astype(np.float32) ** 2
-        noise = np.array([noise_power(image) for image in power], np.float32)
+        noise = np.fromiter(map(noise_power, power, self.scan.photoacoustic), np.float32)
         return power - noise[:, None, None], noise
 
     def _ultrasound_range(self, block: int) -> range:
@@ -237,6 +237,6 @@ def _notes(
         ) > lines_mm.min() + 1:
             yield f"The top {blank_mm:.1f} mm is blanked or not recorded, which hides any vessel there."
     if (moved_mm := np.hypot(motion[:, 0], motion[:, 1]).max()) > LARGE_MOTION_MM:
-        yield f"The tissue moves by up to {moved_mm:.1f} mm, which changes its light. One map serves all frames."
+        yield f"The tissue moves by up to {moved_mm:.1f} mm, but one fluence map serves all frames."
     if not has_vessels:
         yield "No vessel stands out from the noise. Average more with `block_frames`, or draw `vessels`."
