@@ -5,7 +5,7 @@ Lengths here are in pixels of 0.1 mm.
 """
 
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,9 @@ def find_vessels(
     peaks = walls.peaks(candidates[: -ASSUMED_HEIGHT // 2])
     claimed = np.zeros(strength.shape, bool)
     vessels: list[Vessel] = []
-    for outline, (row, column) in product((walls.crossing, walls.running_along), peaks):
+    for outline, (row, column) in chain(
+        product([walls.crossing], sorted(peaks)), product([walls.running_along], peaks)
+    ):
         if claimed[row, column] or len(vessels) == MAX_VESSELS:
             continue
         if (vessel := outline(row + _PAD, column + _PAD)) is None:
@@ -71,16 +73,17 @@ class _Walls:
         self, smooth: NDArray[np.floating], scatter: float, bmode: NDArray[np.floating] | None
     ) -> None:
         self.field, self.scatter, self.bmode = np.pad(smooth, _PAD), scatter, bmode
+        self._followed: set[tuple[int, int]] = set()
 
     def peaks(self, candidates: NDArray[np.bool_]) -> list[tuple[int, int]]:
-        """Return the image's own rows and columns of the strongest local maxima, from the top down."""
+        """Return the image's own rows and columns of the strongest local maxima, in that order."""
         rows, columns = np.divmod(np.flatnonzero(candidates), candidates.shape[1])
         values = self.field[rows + _PAD, columns + _PAD]
         for down, across in product((0, -1, 1, -2, 2), (0, -1, 1, -3, 3, -5, 5)):
             kept = values >= self.field[rows + _PAD + down, columns + _PAD + across]
             rows, columns, values = rows[kept], columns[kept], values[kept]
         strongest = np.argsort(-values)[: 10 * MAX_VESSELS]
-        return sorted(zip(rows[strongest].tolist(), columns[strongest].tolist(), strict=True))
+        return list(zip(rows[strongest].tolist(), columns[strongest].tolist(), strict=True))
 
     def crossing(self, row: int, column: int) -> Vessel | None:
         """Return the round vessel whose top wall is at this peak, if it is one."""
@@ -113,6 +116,8 @@ class _Walls:
 
     def running_along(self, row: int, column: int) -> Vessel | None:
         """Return the long vessel whose top wall is brightest at this peak, if it is one."""
+        if (column, row) in self._followed:
+            return None
         field, peak, wall = self.field, self.field[row, column], {column: row}
         for way in (-1, 1):
             at_row, at_column = row, column + way
@@ -121,6 +126,7 @@ class _Walls:
                     return None
                 at_row = wall[at_column] = at_row - 1 + near.index(brightest)
                 at_column += way
+        self._followed.update(wall.items())
         if len(wall) < MIN_LENGTH:
             return None
         columns, rows = np.array(sorted(wall.items())).T
