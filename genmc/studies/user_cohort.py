@@ -2,7 +2,6 @@
 
 import difflib
 import logging
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -66,11 +65,13 @@ class UserCohort(Study):
                 raise ValueError(
                     f"{path} has a column {name!r}. Call it {close!r}, or something less like it."
                 )
-        ((name, count),) = Counter(columns["subject"]).most_common(1)
-        if count > 1 or not all(columns["subject"]):
-            raise ValueError(
-                f"{path}: each row needs a subject of its own name, which {name * (count > 1)!r} is not."
-            )
+        seen = {""}
+        for row, name in enumerate(columns["subject"]):
+            if name in seen:
+                raise ValueError(
+                    f"{self._table.where(row)}: give the subject a name of its own, not {name!r}."
+                )
+            seen.add(name)
 
     @cached_property
     def _table(self) -> tables.Table:

@@ -25,14 +25,19 @@ test_data:
 
 width: 8
 trainer:
-  max_epochs: 1
-  max_time: {seconds: 70}  # For each run, so that a slow machine finishes too.
+  max_epochs: 2
+  max_time: {seconds: 55}  # For each run, so that a slow machine finishes too.
   limit_val_batches: 16
+  val_check_interval: 0.5
+schedule:
+  warmup: 0.03
+  final_factor: 0.0
+hurried: [optimizer.lr=3e-3, "generator.width=${width}"]  # The paper's rate needs far more steps.
 runs:
-  GenMC: [generator=genmc, "generator.width=${width}", "discriminator.width=${width}"]
-  UNet: [generator=unet, "generator.width=${width}"]
-  Pix2Pix: [generator=pix2pix, "generator.width=${width}", "discriminator.width=${width}"]
-  genmc_fast: [generator=genmc_fast]
+  GenMC: [generator=genmc, "${hurried}", "discriminator.width=${width}"]
+  UNet: [generator=unet, "${hurried}"]
+  Pix2Pix: [generator=pix2pix, "${hurried}", "discriminator.width=${width}"]
+  genmc_fast: [generator=genmc_fast, generator.beam_photons=1e7, batch_size=4]
 
 simulate: true
 studies: [learning, fluence_maps, vessel_so2, scores]
