@@ -35,7 +35,7 @@ def hydra_command(config_name: str) -> Callable[[Callable[[Config], Any]], Calla
         def job(config: DictConfig) -> Any:
             # Hydra would add a line that names the failed job, which only a sweep needs.
             with nullcontext() if in_sweep() else one_message(), _as_value_errors():
-                return function(plain(config))
+                return function(_plain(config))
 
         def command() -> None:
             # Otherwise Hydra reports every error itself, with a traceback.
@@ -57,7 +57,7 @@ def compose(config_name: str, overrides: Sequence[str] = ()) -> Config:
         else hydra.initialize_config_module(_CONFIG_MODULE, version_base=_VERSION_BASE)
     )
     with _as_value_errors(), search_path:
-        return plain(hydra.compose(config_name, list(overrides)))
+        return _plain(hydra.compose(config_name, list(overrides)))
 
 
 def build(node: Mapping[str, Any], **arguments: Any) -> Any:
@@ -81,8 +81,7 @@ def output_dir() -> Path:
     return Path(HydraConfig.get().runtime.output_dir)
 
 
-def plain(config: DictConfig) -> Config:
-    """Return a config as dicts and lists, with its interpolations resolved."""
+def _plain(config: DictConfig) -> Config:
     return cast(Config, OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
 
 
@@ -98,10 +97,6 @@ def _as_value_errors() -> Iterator[None]:
     except (HydraException, OmegaConfBaseException) as error:
         # What follows these marks is for debugging Hydra itself.
         message = str(error).split("Config search path:")[0].split("object_type=")[0]
-        options = getattr(error, "options", None)
-        message = (
-            message.split("Available options")[0] + f"Choose from {', '.join(options)}."
-            if options
-            else message
-        )
+        if options := getattr(error, "options", None):
+            message = f"{message.split('Available options')[0].strip()}. Choose from {', '.join(options)}."
         raise ValueError(" ".join(message.split())) from None

@@ -5,10 +5,11 @@ import logging
 import shlex
 import sys
 from pathlib import Path
+from typing import cast
 
 from omegaconf import OmegaConf
 
-from genmc.cli.hydra_app import Config, hydra_command, in_sweep, output_dir, plain, task_overrides
+from genmc.cli.hydra_app import Config, hydra_command, in_sweep, output_dir, task_overrides
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +45,10 @@ def _key(override: str) -> str:
 
 def _with_overrides(saved: Config, composed: Config, keys: list[str]) -> Config:
     """Return a run's saved config with only the values that the user typed changed."""
-    merged, source = OmegaConf.create(saved), OmegaConf.create(composed)
+    merged, source = OmegaConf.create(composed | saved), OmegaConf.create(composed)
     for key in set(keys) - {"experiment"}:
         OmegaConf.update(merged, key, OmegaConf.select(source, key), merge=False)
-    return plain(merged)
+    return cast(Config, OmegaConf.to_container(merged))  # Not resolved, so that a saved ${...} stays text.
 
 
 def _check_dataset(config: Config, typed: dict[str, str]) -> None:

@@ -37,6 +37,12 @@ def check_settings(config: Mapping[str, Any]) -> None:
         check_number(
             f"trainer.{name}", trainer[name], 1e-6, math.inf, "Give a count, or a share such as 0.1."
         )
+    if "max_steps" in trainer:
+        raise ValueError("trainer.max_steps counts a discriminator's steps too. Use max_epochs or max_time.")
+    every = trainer.get("check_val_every_n_epoch", 1)
+    check_count(
+        "trainer.check_val_every_n_epoch", every, 1, trainer["max_epochs"], "Validation picks the model."
+    )
     check_number("beta", config["beta"], 0, 1e6)
     if config["clip_norm"] is not None:
         check_number("clip_norm", config["clip_norm"], 1e-9, math.inf, "Use null for no clipping.")

@@ -53,6 +53,7 @@ def test_a_generator_brings_its_usual_loss_and_discriminator(overrides, loss, di
         ("trainer.accelerator=abacus", "abacus"),
         ("trainer.max_time=20", "{minutes:20}"),
         ("+trainer.epochs=3", "unexpected keyword argument 'epochs'"),
+        ("+trainer.max_steps=6", "counts a discriminator's steps"),
         ("scale=relative monitor=tissue_psnr", "needs absolute fluence"),
         ("init=missing.safetensors", "missing.safetensors"),
         ("resume=nowhere", "not a training run"),

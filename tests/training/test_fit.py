@@ -19,6 +19,10 @@ def checkpoint(run):
     return torch.load(run.checkpoint_path, weights_only=True)
 
 
+def predict(run, case):
+    return np.stack(Surrogate.load(run.model_path).predict(case.tissues, extrapolate=True))
+
+
 def assert_same_training(first, second):
     for part in ("state_dict", "optimizer_states"):
         a, b = (checkpoint(run)[part] for run in (first, second))
@@ -52,18 +56,26 @@ def test_any_generator_trains_with_any_discriminator(generator, discriminator, c
 
 
 @pytest.mark.parametrize("scale", ["per_cm2", "log", "relative"])
-def test_training_learns_and_the_saved_model_gives_the_recorded_score(scale, configure, dataset, tmp_path):
-    settings = ["generator=unet", "generator.width=4", f"scale={scale}"]
-    longer = ["optimizer.lr=5e-3", "batch_size=1", "trainer.max_epochs=5"]
-    untrained = train(configure(*settings, "optimizer.lr=1e-12"), tmp_path / "untrained")
-    run = train(configure(*settings, *longer), tmp_path / "trained")
-    assert run.score == max(point["psnr"] for point in run.curve) > untrained.score + 3
-
+def test_the_saved_model_is_the_best_and_gives_its_recorded_score(scale, configure, dataset, tmp_path):
+    run = train(configure("generator=unet", f"scale={scale}", "trainer.max_epochs=3"), tmp_path)
+    assert run.score == max(point["psnr"] for point in run.curve)
     (position,) = Dataset(dataset).split().validation
     case = Dataset(dataset)[position]
-    predictions = np.stack(Surrogate.load(run.model_path).predict(case.tissues, extrapolate=True))
-    scores = paper_scores(*(torch.from_numpy(maps)[:, None] for maps in (predictions, case.fluence)))
+    maps = (predict(run, case), case.fluence)
+    scores = paper_scores(*(torch.from_numpy(each)[:, None] for each in maps))
     assert scores["psnr"].mean() == pytest.approx(run.score, abs=0.01)
+
+
+@pytest.mark.parametrize("generator", ["unet", "genmc"])
+def test_each_module_learns_its_training_maps(generator, configure, dataset, tmp_path):
+    cases = [Dataset(dataset)[position] for position in Dataset(dataset).split().train]
+
+    def error(name, *settings):
+        run = train(configure(f"generator={generator}", "generator.width=4", *settings), tmp_path / name)
+        return np.mean([np.abs(predict(run, case) - case.fluence) for case in cases])
+
+    trained = error("trained", "optimizer.lr=5e-3", "batch_size=2", "trainer.max_epochs=5")
+    assert trained < 0.6 * error("untrained", "optimizer.lr=1e-12")
 
 
 def test_validation_scores_do_not_depend_on_the_batch_size(configure, tmp_path):
@@ -108,6 +120,12 @@ def test_a_folder_takes_only_its_own_run(configure, tmp_path):
     with filelock.FileLock(run.folder / ".lock"), pytest.raises(ValueError, match="Another process"):
         train(run.config, run.folder)
     assert all(path.read_bytes() == content for path, content in files.items())
+
+
+def test_a_start_that_failed_leaves_the_folder_open_to_corrected_settings(configure, tmp_path):
+    with pytest.raises(ValueError, match="limit_train_batches"):
+        train(configure("generator=unet", "trainer.limit_train_batches=0.01"), tmp_path)
+    assert train(configure("generator=unet"), tmp_path).status == "finished"
 
 
 class Touch:
@@ -179,3 +197,11 @@ def test_the_fast_generator_trains_for_its_datasets_probe_from_resident_data(tin
     card = Surrogate.load(tmp_path).card
     assert run.curve[1]["tissue_psnr"] > run.curve[0]["tissue_psnr"]
     assert (card.scale, Probe(**card.settings["probe"])) == ("absolute", card.probe)
+
+
+@pytest.mark.parametrize(("scale", "saved"), [("relative", "relative"), ("log", "absolute")])
+def test_the_fast_generator_takes_a_discriminator_and_other_scales(scale, saved, tiny, small_grid, tmp_path):
+    fast = ["generator=genmc_fast", "generator.beam_photons=1e4", "optimizer=adam", "batch_size=16"]
+    habits = ["discriminator=patchgan", "discriminator.width=2", "loss=l1", "monitor=psnr", f"scale={scale}"]
+    train(compose("train", [word for word in tiny if "width" not in word] + fast + habits), tmp_path)
+    assert Surrogate.load(tmp_path).card.scale == saved
