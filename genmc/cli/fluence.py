@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 from genmc.anatomy import Anatomy, pixel_centres
 from genmc.io.arrays import write_arrays
 from genmc.io.atomic import new_folder
-from genmc.io.measurements import read_properties
 from genmc.io.requests import BOTH, MONTE_CARLO, SURROGATE, FluenceRequest
 from genmc.io.stack import MAX_LENGTHS
 from genmc.io.tables import write_csv
 from genmc.optics import Tissue
 from genmc.optics.checks import check_count
 from genmc.oximetry.files_light import LightSource
-from genmc.oximetry.files_tissue import read_anatomy
+from genmc.oximetry.files_tissue import read_anatomy, read_measured
 from genmc.reporting.figures import save_figure
 from genmc.reporting.mask_fluence import compare_methods, draw_maps
 from genmc.reporting.tables import Row, Table, number
@@ -65,8 +64,7 @@ def run(request: FluenceRequest, output: Path) -> None:
 
 def _tissues(anatomy: Anatomy, request: FluenceRequest) -> list[Tissue]:
     check_count("The number of `wavelengths_nm`", len(request.wavelengths_nm), 1, MAX_LENGTHS["wavelength"])
-    path = request.tissue.properties
-    measured = read_properties(path, request.wavelengths_nm) if path else {}
+    measured = read_measured(request.tissue, request.wavelengths_nm, anatomy.roles.values())
     return [
         anatomy.tissue(nm, request.tissue.skin_type, {role: media[nm] for role, media in measured.items()})
         for nm in request.wavelengths_nm

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from genmc.io.pictures import Picture, Region, open_picture
 from genmc.io.settings import number, renaming, setting
@@ -35,21 +34,11 @@ class Layout:
 
 @dataclass(frozen=True)
 class Images:
-    """(frame, depth, lateral) frames, centred on the probe, with their (depth, lateral) pitch."""
+    """(frame, depth, lateral) frames centred on the probe, their two pitches and their top edge's depth."""
 
     frames: Stack
     pixel_mm: tuple[float, float]
     top_mm: float
-
-    @property
-    def depth_mm(self) -> NDArray[np.float64]:
-        """Depth of each row's centre below the transducer face."""
-        return self.top_mm + (np.arange(self.frames.shape[1]) + 0.5) * self.pixel_mm[0]
-
-    @property
-    def lateral_mm(self) -> NDArray[np.float64]:
-        """Distance of each column's centre from the probe's."""
-        return (np.arange(self.frames.shape[2]) - (self.frames.shape[2] - 1) / 2) * self.pixel_mm[1]
 
 
 def read_images(path: str | Path, **layout: Any) -> Images:

@@ -1,19 +1,22 @@
 """From what a request says of the tissue to drawn outlines and a tissue model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from genmc.anatomy import Anatomy, Layers, Role, from_mask
+from genmc.anatomy.model import SKIN_ROLES
 from genmc.io.images import Layout, naming_layout
 from genmc.io.masks import read_mask
 from genmc.io.measurements import read_properties, read_skin_lines, read_spectra
 from genmc.io.pictures import COLOUR_FLAG
 from genmc.io.requests import ScanRequest, TissueRequest, UnmixingRequest
 from genmc.io.settings import given
+from genmc.optics import Medium
 from genmc.oximetry import HAEMOGLOBIN, SULFATES, Images, Outlines, Spectra, TissueModel
+from genmc.oximetry.outlines import FILLED_ROLES
 
 
 def read_anatomy(path: Path, layout: Layout, tissue: TissueRequest, layers: Layers | None = None) -> Anatomy:
@@ -37,14 +40,35 @@ def read_outlines(request: ScanRequest) -> Outlines:
     return outlines
 
 
-def read_tissue_model(request: ScanRequest, wavelengths_nm: Sequence[float]) -> TissueModel:
+def read_measured(
+    tissue: TissueRequest, wavelengths_nm: Sequence[float], present: Iterable[Role]
+) -> dict[Role, dict[float, Medium]]:
+    """Read any measured properties, and refuse those of a role that would play no part."""
+    measured = read_properties(tissue.properties, wavelengths_nm) if tissue.properties else {}
+    roles = set(present)
+    roles |= set(SKIN_ROLES) if roles & set(SKIN_ROLES) else set()
+    if unused := [role for role in measured if role not in roles]:
+        raise ValueError(
+            f"{tissue.properties} gives {', '.join(unused)}, but this tissue takes values only for "
+            f"{', '.join(sorted(roles))}. Rename or remove those rows."
+        )
+    return measured
+
+
+def read_tissue_model(
+    request: ScanRequest, wavelengths_nm: Sequence[float], outlines: Outlines
+) -> TissueModel:
     """Return what a request assumes or has measured of the tissue."""
     tissue, unmixing = request.tissue, request.unmixing
+    layers = _layers(tissue, unmixing)
+    present = {Role.GEL, layers[0].beneath, *(SKIN_ROLES if layers[0].skin_layers else ())}
+    if outlines.anatomy:
+        present = set(outlines.anatomy.roles.values()) - set(FILLED_ROLES)
     return TissueModel(
         skin_type=tissue.skin_type,
-        layers=_layers(tissue, unmixing),
+        layers=layers,
         spectra=_spectra(unmixing),
-        measured=read_properties(tissue.properties, wavelengths_nm) if tissue.properties else {},
+        measured=read_measured(tissue, wavelengths_nm, present),
         **given(unmixing, "model_vessels"),
     )
 

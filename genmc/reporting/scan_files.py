@@ -25,7 +25,8 @@ def analyse_files(request: ScanRequest, output: str | Path | None = None, progre
         progress: Show the time left on long work.
     """
     scan, processing = read_scan(request)
-    outlines, model = read_outlines(request), read_tissue_model(request, scan.wavelengths_nm)
+    outlines = read_outlines(request)
+    model = read_tissue_model(request, scan.wavelengths_nm, outlines)
     model.check(scan.wavelengths_nm, outlines.anatomy)
     light, options = LightSource(request.light, progress), given(request.unmixing, "interval_draws", "clip")
     surrogate = None if request.method == MONTE_CARLO else light.surrogate()

@@ -111,6 +111,9 @@ def test_measured_properties_replace_the_recipe():
     )
     media = analysed(properties="measured.csv").tissues[1].media.values()
     assert (0.02, 1) in [(medium.mua_per_mm, medium.musp_per_mm) for medium in media]
+    Path("measured.csv").write_text(Path("measured.csv").read_text().replace("dermis", "muscle"))
+    with pytest.raises(ValueError, match="gives muscle, but this tissue takes values only for"):
+        analysed(properties="measured.csv")
 
 
 def test_own_spectra_read_as_ours_and_their_names_stay_text(genmc):
