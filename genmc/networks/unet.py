@@ -107,8 +107,8 @@ def _with_coordinates(features: Tensor) -> Tensor:
     """Append depth and distance from the probe's centre, in the same units for every size of field."""
     batch, _, rows, columns = features.shape
     depth = torch.arange(rows, device=features.device)[:, None] + 0.5
-    lateral = torch.arange(columns, device=features.device) - (columns - 1) / 2
-    grid = torch.stack(torch.broadcast_tensors(depth, lateral), dim=-1) / _PAPER_SIDE_PIXELS
+    lateral = torch.arange(columns, device=features.device, dtype=depth.dtype)
+    grid = torch.stack(torch.broadcast_tensors(depth, lateral - lateral.mean()), dim=-1) / _PAPER_SIDE_PIXELS
     # Stacked last and then moved, so that channels-last input stays channels-last.
     return torch.cat([features, grid.expand(batch, -1, -1, -1).permute(0, 3, 1, 2)], dim=1)
 
