@@ -49,8 +49,9 @@ def paper_scores(prediction: Tensor, reference: Tensor) -> dict[str, Tensor]:
     exact = [maps.double() if maps.is_cuda else maps for maps in (prediction, reference)]
     with torch.autocast(reference.device.type, enabled=False):
         ssim = structural_similarity_index_measure(exact[0], exact[1], data_range=1.0, reduction="none")
-    pixels = (maps.flatten(1).T for maps in (prediction, reference))
-    rmse = mean_squared_error(*pixels, squared=False, num_outputs=len(reference))
+    rmse = mean_squared_error(
+        prediction.flatten(1).T, reference.flatten(1).T, squared=False, num_outputs=len(reference)
+    )
     return {"psnr": _psnr(prediction, reference), "ssim": torch.as_tensor(ssim), "rmse": rmse.reshape(-1)}
 
 

@@ -88,7 +88,9 @@ def _plan_runs(config: Config, overrides: list[str]) -> list["PlannedRun"]:
     if not runs:
         return []
     from genmc.studies.runs import PlannedRun
+    from genmc.surrogate import Surrogate
 
+    Surrogate.load(device=config["device"])  # Refuses a device that would otherwise fail after the training.
     planned, training_keys = [], list(compose("train"))
     for variant, own in runs.items():
         seeds = {f"{variant}, seed {seed}": [f"seed={seed}"] for seed in _listed(config["seeds"])}

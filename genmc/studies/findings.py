@@ -85,8 +85,13 @@ def surrogate_pairs(methods: Iterable[str]) -> list[tuple[str, str]]:
 
 
 @journal_style()
-def draw_findings(kinds: Mapping[str, Sequence[Finding]], title: str, truth_name: str = "truth") -> Figure:
-    """Draw a box for each method: a panel for each kind of vessel, and one of all the known errors."""
+def draw_findings(
+    kinds: Mapping[str, Sequence[Finding]], title: str, truth_name: str = "truth", independent: bool = True
+) -> Figure:
+    """Draw a box for each method: a panel for each kind of vessel, and one of all the known errors.
+
+    Only findings that are `independent` of each other get t-tests.
+    """
     every = [finding for findings in kinds.values() for finding in findings]
     figure, (axes,) = new_figure(1, len(kinds) + 1, (1.3 + 0.3 * len(by_method(every)), 3.2))
     figure.suptitle(f"{title}. Dashed line and band: the {truth_name}'s median and IQR")
@@ -94,7 +99,9 @@ def draw_findings(kinds: Mapping[str, Sequence[Finding]], title: str, truth_name
         panel.set_title(f"{kind} (n = {len(findings)})")
         if findings:
             readings, truth = by_method(findings), _truths(findings)
-            draw_boxes(panel, readings, truth=truth[~np.isnan(truth)], tests=surrogate_pairs(readings))
+            draw_boxes(
+                panel, readings, truth=truth[~np.isnan(truth)], tests=surrogate_pairs(readings) * independent
+            )
     if errors := errors_by_method(every):
         draw_boxes(axes[-1], errors, f"Reading less {truth_name} (points)", truth=0.0)
     axes[-1].set_title("Errors")

@@ -109,7 +109,7 @@ class FluenceMaps(Study):
             first.setdefault(examples[0].family, examples[0])
         for start in range(0, len(materials.models), _MODELS_PER_FIGURE):
             models = materials.models[start : start + _MODELS_PER_FIGURE]
-            relative = not all(each.is_absolute for each in (materials.references, *models))
+            relative = not (materials.references.is_absolute and all(model.is_absolute for model in models))
             scale, label = ("relative", "Fluence / maximum") if relative else ("absolute", FLUENCE_LABEL)
             for family, example in first.items():
                 maps = {model.name: encode(model.predict(example.tissue), scale) for model in models}

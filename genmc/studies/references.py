@@ -41,6 +41,7 @@ class References:
     Attributes:
         is_absolute: False where each map is over its own maximum.
         anatomies: (anatomy, case) positions for `read`.
+        config: `Dataset.config`, for simulated data.
     """
 
     description: str
@@ -49,6 +50,7 @@ class References:
     is_absolute: bool
     anatomies: NDArray[np.intp]
     read: Callable[[int], Iterator[Example]]
+    config: Mapping[str, Any] | None = None
 
     def __len__(self) -> int:
         return len(self.anatomies)
@@ -59,6 +61,15 @@ class References:
 
     def __str__(self) -> str:
         return self.description
+
+    def may_be_known_to(self, training: Mapping[str, Any]) -> bool:
+        """Return whether a run with this config drew the same anatomies, but kept others for testing."""
+        if self.config is None:
+            return False
+        own, other = self.config["data"], training["data"]
+        if (self.config["anatomy"]["kind"], own["seed"]) != (training["anatomy"]["kind"], other.get("seed")):
+            return False
+        return own["anatomies"] != other["anatomies"] or len(self) == own["anatomies"]
 
 
 def open_references(data: Mapping[str, Any]) -> References:
@@ -77,7 +88,8 @@ def open_references(data: Mapping[str, Any]) -> References:
         f"{cases.size * dataset.settings:,} simulated test maps of {len(cases):,} anatomies, "
         f"at {dataset.photons:,} photons"
     )
-    return References(description, dataset.probe, dataset.domain, True, cases, partial(_examples, dataset))
+    read = partial(_examples, dataset)
+    return References(description, dataset.probe, dataset.domain, True, cases, read, dataset.config)
 
 
 def _examples(dataset: Dataset, position: int) -> Iterator[Example]:
@@ -91,7 +103,7 @@ def _examples(dataset: Dataset, position: int) -> Iterator[Example]:
 def _unlabelled_example(samples: Samples, position: int) -> Iterator[Example]:
     maps, fluence, pixel_mm = samples[position]
     table, index = np.unique(maps.reshape(len(maps), -1).T, axis=0, return_inverse=True)
-    tissue = tissue_of(index.reshape(fluence.shape), table, pixel_mm)
+    tissue = tissue_of(index.reshape(fluence.shape), table, pixel_mm)  # type: ignore[arg-type]
     yield Example(tissue, Reference(fluence[None], tissue.scatters, pixel_mm), {}, "all", None, None)
 
 

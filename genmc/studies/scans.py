@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import torch
 from matplotlib.axes import Axes
@@ -103,7 +104,7 @@ class ScanStudy(Study):
     def examine(self, specimen: Specimen, materials: Materials, seed: int = 0) -> Examination:
         """Scan a specimen, and compensate it with each model and with Monte Carlo."""
         probe = materials.models[0].surrogate.card.probe
-        exact = {"engine": materials.engine, "probe": probe, "cache": materials.light_cache}
+        exact: dict[str, Any] = {"engine": materials.engine, "probe": probe, "cache": materials.light_cache}
         measurement = self.scan(specimen, illuminate(specimen, photons=self.photons, **exact), seed)
         results, refusals = {}, {}
         for model in materials.models:

@@ -14,7 +14,8 @@ from genmc.optics import Tissue
 from genmc.reporting.tables import Cell, Numbers, mean_and_sd, number
 from genmc.studies.references import Example, References, wavelength_pairs
 
-Item, Key = TypeVar("Item"), TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
 
 
 SCALE_NOTE = "Maps with no absolute scale are given the one that fits best, except for sO2."

@@ -62,7 +62,9 @@ class Materials:
             card = model.surrogate.card
             if (card.probe, card.domain) != (references.probe, references.domain):
                 sentences.append(f"{name} was trained for another probe or volume than these maps have.")
-        if not all(each.is_absolute for each in (references, *self.models)):
+            if model.run and references.may_be_known_to(model.run.config):
+                sentences.append(f"{name} may have trained on these anatomies: use another data.seed.")
+        if not (references.is_absolute and all(model.is_absolute for model in self.models)):
             sentences.append(SCALE_NOTE)
         return " ".join(sentences)
 

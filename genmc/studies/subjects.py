@@ -62,7 +62,7 @@ class Subjects(ScanStudy):
             refusals.append(scan.refusals)
             found = scan.findings()
             for position, vessel in enumerate(scan.specimen.inclusions):
-                under_mm = vessel.depth_mm - scan.specimen.surface_at(vessel.lateral_mm)
+                under_mm = vessel.depth_mm - float(scan.specimen.surface_at(vessel.lateral_mm))
                 row: dict[str, Cell] = {"Skin type": skin_type, "Vessel": vessel.role}
                 row |= {"Depth (mm)": number(under_mm, ".1f"), "Truth": number(100 * vessel.so2, ".1f")}
                 rows.append(row | (found[position].cells() if position in found else {}))

@@ -13,7 +13,7 @@ from genmc.metrics import MIN_SHARE_OF_PEAK, SO2_WAVELENGTHS_NM
 from genmc.oximetry import unmix
 from genmc.oximetry.scan import check_energies
 from genmc.reporting.results import Results
-from genmc.reporting.tables import Table, mean_and_sd
+from genmc.reporting.tables import Row, Table, mean_and_sd
 from genmc.studies.findings import FC_MC, KINDS, Finding, draw_findings, errors_by_method
 from genmc.studies.references import Example, wavelength_pairs
 from genmc.studies.scoring import error_cell
@@ -53,15 +53,16 @@ class VesselSo2(Study):
             return
 
         kinds = {name: [finding for role, finding in vessels if role is kind] for name, kind in KINDS.items()}
-        results.add_figure("so2", draw_findings(kinds, _TITLE))
-        rows = [
+        # Each vessel comes once for every absorption setting.
+        results.add_figure("so2", draw_findings(kinds, _TITLE, independent=False))
+        rows: list[Row] = [
             {
                 "Method": name,
-                "Error (points)": mean_and_sd(each, ".1f"),
-                "Size": error_cell(each[~np.isnan(each)]),
+                "Error (points)": mean_and_sd(errors, ".1f"),
+                "Size": error_cell(errors[~np.isnan(errors)]),
+                "Unread": int(np.isnan(errors).sum()),
             }
-            | {"Unread": int(np.isnan(each).sum())}
-            for name, each in errors_by_method([finding for _, finding in vessels]).items()
+            for name, errors in errors_by_method([finding for _, finding in vessels]).items()
         ]
         note = (
             "Error is mean ± SD, and its size median / 95th percentile. The tissue is known exactly. Signals "

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from genmc.cli.hydra_app import build, compose
@@ -57,6 +58,12 @@ def test_the_paper_preset_runs_from_simulation_to_table_and_then_resumes(run, tm
     assert again.tables["scores"].records() == first.tables["scores"].records()
     assert made == {path: path.stat().st_mtime_ns for path in made}
 
+    cleaner = ["data=paper", "data.test_only=true", *TINY[:3], "simulate=true", "studies=[scores]"]
+    note = run(*cleaner, "models=[shipped,results/runs/unet]").tables["scores"].note
+    assert "unet may have trained on these anatomies" in note
+    assert "shipped was trained for another probe" in note
+    assert "may have trained" not in first.tables["scores"].note
+
     sources = ["shipped", "results/runs", "results/runs/unet/last.ckpt"]
     assert [model.name for model in load_models(sources, "cpu")] == ["shipped", "genmc", "pix2pix", "unet"]
 
@@ -107,6 +114,17 @@ def test_bad_settings_fail_before_any_work(run, tmp_path, override, message):
     with pytest.raises(ValueError, match=message):
         run("experiment=quick", "runs.genmc_fast=null", override)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_authors_files_are_scored_without_labels(run):
+    properties = np.zeros((3, 64, 64, 3), np.float32)
+    properties[:, 8:] = (0.02, 1.0, 0.2)
+    for number, each in enumerate(properties):
+        each[8 : 9 + number] = 0
+    np.savez("maps.npz", properties, np.full((3, 64, 64, 1), 0.5, np.float32))
+    scores = by(run("data=authors", "data.path=maps.npz"), "scores", "Model")
+    assert scores["A map of zeros"]["RMSE mean"] == pytest.approx(1)
+    assert scores["shipped"]["RMSE mean"] < 1
 
 
 def test_a_missing_dataset_names_the_way_out(run):

@@ -86,7 +86,8 @@ def test_one_bad_subject_does_not_lose_the_others(run, engine, tmp_path):
         append_raw(tmp_path / f"{name}.raw", recording.frames)
     common = "us.raw;690 850;1 2;III;0,315;1;0;41"
     (tmp_path / "cohort.csv").write_text(
-        "Our study\n\nID;PA;SpO2 (%);US;Wavelengths (nm);Energies;Skin type;Pitch (mm);Block frames;Interval draws;Age\n"
+        "Our study\n\nID;PA;SpO2 (%);US;Wavelengths (nm);Energies;Skin type;"
+        "Pitch (mm);Block frames;Interval draws;Age\n"
         f'lost;"a.raw; gone.raw";98;{common}\n=Ann;"a.raw; b.raw";96% 98%;{common}\n'
     )
     results = run("experiment=my_cohort", "study.user_cohort.csv=cohort.csv")
