@@ -223,7 +223,7 @@ def _notes(
     if blocks.size < blocks.processing.block_frames:
         yield f"There are fewer frames than a block of {blocks.processing.block_frames}; all make one block."
     if spare := scan.frame_count % blocks.size:
-        yield f"The last {spare} frames do not fill a block of {blocks.size}, and are left out."
+        yield f"The last block has only {spare} of {blocks.size} frames, and is left out."
     if isinstance(scan.ultrasound, Images) and bmode is not None and (blank := blank_margin(bmode)):
         yield (
             f"The top {blank * PIXEL_MM:.1f} mm of the ultrasound image is blank, and is taken for gel. "

@@ -1,6 +1,7 @@
 """sO2 maps and vessel readings."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,6 +18,8 @@ from genmc.oximetry.vessels import Vessel, under_skin
 
 MIN_LIGHT = 1e-4
 """Pixels with less than this share of a map's greatest fluence are masked."""
+IMPLAUSIBLE = 0.05
+UNSETTLED = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,27 +87,33 @@ class Result:
     @property
     def notes(self) -> list[str]:
         """What the user should know, in sentences."""
-        notes, least_db = list(self.measurement.notes), self.measurement.processing.min_snr_db
+        notes = list(self.measurement.notes)
         if self.caveat:
             notes.append(self.caveat)
         if self.model.model_vessels and not self.model.holds_vessels:
             notes.append("The spectra are not in 1/mm, so the vessels' own absorption is not compensated.")
-        for reading, filled in zip(self.readings, self.lighting.so2, strict=True):
-            name = reading.vessel.name
-            if not reading.reported:
-                cause = (
-                    f"is under {least_db:g} dB" if reading.snr_db < least_db else "gets no light in the model"
-                )
-                notes.append(f"{name} {cause}, and has no reading.")
-            elif self.model.holds_vessels and abs(np.clip(reading.so2, 0, 1) - filled) > 0.02:
-                notes.append(
-                    f"{name} did not settle: it reads {reading.so2:.0%} when modelled at {filled:.0%}."
-                )
-            if reading.reported and not reading.vessel.sized:
-                notes.append(f"{name} shows no bottom wall, so its size is assumed. Draw it in `vessels`.")
-            if reading.reported and reading.vessel.runs_along:
-                notes.append(f"{name} runs along the image, which a 2D model holds only roughly.")
-        return notes
+        names: dict[str, list[str]] = defaultdict(list)
+        unclipped = self.lighting.read(self.measurement.mean_signals)
+        for reading, *values in zip(self.readings, unclipped, self.lighting.so2, self.margins, strict=True):
+            for remark in self._remarks(reading, *values):
+                names[remark].append(reading.vessel.name)
+        return notes + [f"{', '.join(named)}: {remark}" for remark, named in names.items()]
+
+    def _remarks(self, reading: Reading, unclipped: float, filled: float, margin: float) -> Iterator[str]:
+        if not reading.reported:
+            least_db = self.measurement.processing.min_snr_db
+            cause = f"the signal is under {least_db:g} dB" if reading.snr_db < least_db else "no light"
+            yield f"{cause}, so there is no reading."
+            return
+        clipped = np.clip(unclipped, 0, 1)
+        if abs(unclipped - clipped) > np.fmax(margin, IMPLAUSIBLE):
+            yield "well outside 0 to 100 % before clipping. Check `energies` and the order of `wavelengths_nm`."
+        if self.model.holds_vessels and abs(clipped - filled) > UNSETTLED:
+            yield f"not settled, as the reading is over {100 * UNSETTLED:g} points from the model's filling."
+        if not reading.vessel.sized:
+            yield "no bottom wall shows, so the size is assumed. Draw it in `vessels`."
+        if reading.vessel.runs_along:
+            yield "runs along the image, which a 2D model holds only roughly."
 
     @cached_property
     def readings(self) -> tuple[Reading, ...]:
@@ -119,7 +128,7 @@ class Result:
             method: np.where(reported[:, None], values, np.nan)
             for method, values in {**plain, "FC": self._clipped(unclipped)}.items()
         }
-        ends = self._clipped(unclipped[:, :1] + np.outer(np.where(reported, self.margins, np.nan), (-1, 1)))
+        ends = self._clipped(shares["FC"][:, :1] + np.outer(self.margins, (-1, 1)))
         lateral_mm = pixel_centres(self.tissues[0].shape, PIXEL_MM)[1]
         return tuple(
             Reading(

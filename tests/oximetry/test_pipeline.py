@@ -132,6 +132,13 @@ def test_wavelength_order_and_energy_change_nothing(scan, model, result, fading)
     )
 
 
+def test_a_reading_far_out_of_range_is_clipped_and_questioned(scan, model, fading):
+    result = analyse(replace(scan, energies=(3.0, 1.0)), model, fading, BLOCKS, interval_draws=4)
+    assert max(so2(result)) == 1
+    assert all(reading.interval[0] < 1 for reading in result.readings)
+    assert "Check `energies`" in result.notes[0]
+
+
 def test_unequal_frame_counts_use_the_common_ones_and_say_so(scan):
     measurement = measure(with_frames(scan, lambda position, frames: frames[: 8 - position]), BLOCKS)
     assert len(measurement.motion) == 3
@@ -144,7 +151,8 @@ def test_weak_vessels_have_no_reading(measurement, model, fading):
     )
     result = estimate(strict, model, fading, interval_draws=0)
     assert np.isfinite(so2(result)).sum() == 1
-    assert sum("has no reading" in note for note in result.notes) == 2
+    assert result.notes[0].count("Vessel") == 2
+    assert "no reading" in result.notes[0]
 
 
 def test_the_papers_three_lines_and_skins_average_their_fluence(subject, scan, fading):
