@@ -107,7 +107,7 @@ class Result:
             return
         clipped = np.clip(unclipped, 0, 1)
         if abs(unclipped - clipped) > np.fmax(margin, IMPLAUSIBLE):
-            yield "well outside 0 to 100 % before clipping. Check `energies` and the order of `wavelengths_nm`."
+            yield "far outside 0 to 100 %. Check `energies` and the order of `wavelengths_nm`."
         if self.model.holds_vessels and abs(clipped - filled) > UNSETTLED:
             yield f"not settled, as the reading is over {100 * UNSETTLED:g} points from the model's filling."
         if not reading.vessel.sized:
