@@ -23,7 +23,7 @@ from genmc.training.loading import Pairs, TrainingData
 from genmc.training.modules import Batch, RegressionModule, build_module, in_tissue
 from genmc.training.trainer import build_trainer, quiet_lightning
 
-WARMUP_STEPS = 3
+WARMUP_STEPS = 5
 
 
 def clock() -> float:
@@ -92,7 +92,7 @@ def tuned_seconds(config: Config, data: TrainingData) -> tuple[float, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--steps", type=int, default=8)
+    parser.add_argument("--steps", type=int, default=6)
     parser.add_argument("--generators", nargs="+", default=["genmc", "unet", "pix2pix"])
     arguments = parser.parse_args()
     steps = WARMUP_STEPS + arguments.steps
