@@ -63,21 +63,20 @@ def load_models(sources: Sequence[str], device: str) -> list[Model]:
 
     A run is named after its generator, with as much of its path as tells it from the others.
     """
-    found = {path.resolve(): path for source in sources if source != SHIPPED for path in _find(Path(source))}
-    models = [Model.load(path, device) for path in found.values()]
-    counts = Counter([*(model.name for model in models), SHIPPED])
-    places = [path.parent if path.name == MODEL_NAME else path for path in found.values()]
+    paths = list({path.resolve(): path for source in sources for path in _find(source)}.values())
+    models = [Model.load(path, device, SHIPPED if path == SHIPPED_MODEL else None) for path in paths]
+    counts = Counter(model.name for model in models)
+    places = [path.parent if path.name == MODEL_NAME else path for path in paths]
     short = len({place.name for place in places}) == len(places)
     for position, (model, place) in enumerate(zip(models, places, strict=True)):
         if counts[model.name] > 1:
             name = f"{model.name} ({place.name if short else place})"
             models[position] = replace(model, name=name, variant=name)
-    shipped = [Model.load(SHIPPED_MODEL, device, SHIPPED)] if SHIPPED in sources else []
-    return shipped + models
+    return models
 
 
-def _find(path: Path) -> list[Path]:
-    path = path.expanduser()
+def _find(source: str) -> list[Path]:
+    path = SHIPPED_MODEL if source == SHIPPED else Path(source).expanduser()
     if path.is_file():
         return [path.with_name(MODEL_NAME) if path.suffix == ".ckpt" else path]
     if files := sorted(path.rglob(MODEL_NAME)):

@@ -53,6 +53,8 @@ def train_all(planned: Sequence[PlannedRun], folder: Path, jobs: int, device: st
         if run.status == "diverged":
             fate = "Its best model is scored" if run.validation else "It has no model, and is left out"
             log.warning("%s diverged %s. %s.", plan.name, run.problem, fate)
+    if not any(run.validation for run in runs):
+        raise DivergedError("Every run diverged before its first validation. Lower optimizer.lr.")
     return [
         Model.load(run.model_path, device, plan.name, plan.variant)
         for plan, run in zip(planned, runs, strict=True)

@@ -64,8 +64,8 @@ def test_the_paper_preset_runs_from_simulation_to_table_and_then_resumes(run, tm
     assert "shipped was trained for another probe" in note
     assert "may have trained" not in first.tables["scores"].note
 
-    sources = ["shipped", "results/runs", "results/runs/unet/last.ckpt"]
-    assert [model.name for model in load_models(sources, "cpu")] == ["shipped", "genmc", "pix2pix", "unet"]
+    sources = ["results/runs", "shipped", "results/runs/unet/last.ckpt"]
+    assert [model.name for model in load_models(sources, "cpu")] == ["genmc", "pix2pix", "unet", "shipped"]
 
 
 def test_ablations_pool_the_seeds_of_each_variant(run):
