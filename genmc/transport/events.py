@@ -170,7 +170,7 @@ def _overlap(start: f32, end: f32, position: f32, cosine: f32, low: f32, high: f
     """Narrow a span of distances back along a step to where one coordinate lay between `low` and `high`."""
     per_coordinate = ONE / (cosine if abs(cosine) > f32(1e-12) else f32(1e-12))
     to_low, to_high = (position - low) * per_coordinate, (position - high) * per_coordinate
-    start = larger(smaller(to_low, to_high), start)
+    start = smaller(larger(smaller(to_low, to_high), start), end)  # Even an empty span stays on the step.
     return start, larger(smaller(larger(to_low, to_high), end), start)
 
 
