@@ -112,7 +112,8 @@ class FastGenerator(nn.Module):
         features = self._unet(self.from_pixels(pixels) + self.from_cells(cells))
         corrections = self.to_pixels(self.head(features)) + self.to_pixels_linearly(features)
 
-        log_scattered, log_beam = functional.pixel_shuffle(corrections.float(), CELL_PIXELS).split(1, 1)
+        corrections = corrections.float().clamp(max=20)  # One wild pixel must not overflow a training run.
+        log_scattered, log_beam = functional.pixel_shuffle(corrections, CELL_PIXELS).split(1, 1)
         if self.attenuation_guess:
             log_scattered = log_scattered + _enlarge(log_attenuation, CELL_PIXELS)
         # Diffuse fluence over n² is what stays continuous across a change of index.

@@ -121,6 +121,9 @@ class ReplayedModule(RegressionModule):
     def on_train_start(self) -> None:
         self._replayed_gradient = Replayed(self._gradient)
 
+    def on_validation_model_zero_grad(self) -> None:
+        """Keep the gradients, which Lightning would free while the graphs still write to them."""
+
     def learn(self, batch: Batch) -> dict[str, Tensor]:
         loss = self._replayed_gradient(*batch)
         self.optimizers().step()  # type: ignore[union-attr]

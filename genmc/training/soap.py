@@ -60,13 +60,18 @@ class Soap(Optimizer):
         unbiasing = (1 - beta_square**steps) ** 0.5 / (1 - beta_mean**steps)
         with torch.autocast(device.type, enabled=False):
             gradients = torch.cat([layer.grad.flatten() for layers in self._stacks for layer in layers])  # type: ignore[union-attr]
-            self._replayed_update(gradients, *(gradients.new_full((), x) for x in (group["lr"], unbiasing)))
+            # One overflow would poison the covariances for good.
+            self._replayed_update(
+                gradients.nan_to_num(0, 0, 0), *(gradients.new_full((), x) for x in (group["lr"], unbiasing))
+            )
             if steps % group["refresh_steps"] == 0 or (
                 steps < group["refresh_steps"] and steps.bit_count() == 1
             ):
                 for state in self.state.values():
                     for side in _SIDES if _SIDES[0] in state else ():
-                        _improve_basis(state[f"{side} basis"], state[side])
+                        mixing = _improve_basis(state[f"{side} basis"], state[side])
+                        square = state["square"]
+                        square.copy_(mixing.mT @ square if side == _SIDES[0] else square @ mixing)
                     if steps == 1:  # Its squares were taken before there was a basis.
                         state["square"].zero_()
         return loss
@@ -103,10 +108,17 @@ class Soap(Optimizer):
         return left @ direction @ right.mT if sides else direction
 
 
-def _improve_basis(bases: Tensor, covariances: Tensor) -> None:
-    """Move orthonormal bases toward the eigenvectors by a step of power iteration, which keeps their order."""
+def _improve_basis(bases: Tensor, covariances: Tensor) -> Tensor:
+    """Move orthonormal bases toward the eigenvectors by a power iteration.
+
+    Returns:
+        (layer, old, new) shares of each old vector's variance that go to each new one.
+    """
     scale = covariances.diagonal(dim1=1, dim2=2).amax(1)[:, None, None].clamp_min(1e-30)
     # The ridge leaves alone any direction that has had no gradient.
     # The product is in float64 because TF32 would lose the small eigenvalues.
     powered = (covariances / scale).double() @ bases.double() + 1e-6 * bases
-    bases.copy_(torch.linalg.qr(powered.float()).Q)
+    improved = torch.linalg.qr(powered).Q.float()
+    mixing = (bases.mT @ improved) ** 2
+    bases.copy_(improved)
+    return mixing
