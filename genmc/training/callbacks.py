@@ -107,6 +107,9 @@ class Recorder(Callback):
 class Progress(Callback):
     """One bar with the time left for the whole run, where Lightning's has that of an epoch."""
 
+    def __init__(self, schedule: Schedule) -> None:
+        self.schedule = schedule
+
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.bar = tqdm(
             desc="Training",
@@ -118,7 +121,11 @@ class Progress(Callback):
             disable=not trainer.is_global_zero,
         )
 
-    def on_train_batch_end(self, *_: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        if (left := self.schedule.time_remaining()) is not None:
+            done = batches_done(trainer)
+            in_time = done + round(done * max(left, 0) / self.schedule.time_elapsed())
+            self.bar.total = min(batches_planned(trainer), in_time)
         self.bar.update()
 
     def on_train_end(self, *_: Any) -> None:

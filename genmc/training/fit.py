@@ -93,7 +93,9 @@ def _claim(new: Run, extendable: bool) -> Run:
 def _fit(run: Run, module: RegressionModule, data: TrainingData, schedule: Schedule) -> None:
     card = describe(module, data.training)
     with wandb_logger(run) as logger, quiet_lightning():
-        trainer = build_trainer(run.config, [schedule, Recorder(run, card, schedule), Progress()], logger)
+        trainer = build_trainer(
+            run.config, [schedule, Recorder(run, card, schedule), Progress(schedule)], logger
+        )
         run.write()
         try:
             trainer.fit(module, data, ckpt_path=run.checkpoint_path if run.checkpoint_path.exists() else None)

@@ -20,6 +20,7 @@ from genmc.surrogate.model_file import SHIPPED_MODEL
 from genmc.training.loading import Pairs
 from genmc.training.modules import RegressionModule, build_module
 
+_BEAM_SETTINGS = ("probe", "slice_mm", "beam_photons")  # These describe the light, and shape no weight.
 _COVERAGE_SAMPLES = 2048
 
 
@@ -40,7 +41,7 @@ def initial_network(config: Mapping[str, Any], scale: str) -> nn.Module | None:
     needed += [
         f"generator.{key}={json.dumps(value, separators=(',', ':'))}"
         for key, value in card.settings.items()
-        if key != "probe" and value != config["generator"].get(key)
+        if key not in _BEAM_SETTINGS and value != config["generator"].get(key)
     ]
     needed += [f"scale={card.scale}"] if card.scale != scale else []
     if needed:
