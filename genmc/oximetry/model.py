@@ -21,7 +21,7 @@ FluenceSource = Callable[[list[Tissue]], Iterable[ArrayLike]]
 PAPER_LAYERS = tuple(Layers(skin_layers=1, skin_mm=skin_mm) for skin_mm in (1.5, 2.0, 2.5))
 """The paper's three skins of one layer, over which it averages fluence."""
 
-SHEET_SHARE = 0.15
+SHEET_SHARE = 0.2
 """A vessel along the image is an endless sheet in 2D, so it gets this share of its extra absorption."""
 
 
