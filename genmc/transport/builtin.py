@@ -99,7 +99,7 @@ class BuiltinEngine(TracingEngine):
         return min(max(photons // 128, tally_size // 16, 2**14), 2**19)
 
     def _trace(self, world: World, chunks: Iterator[Chunk]) -> Iterator[Tally]:
-        threads = int(self.threads or numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+        threads = int(self.threads or numba.config.NUMBA_NUM_THREADS)
         pool = ThreadPoolExecutor(threads)
         running: deque[Future[Tally]] = deque()
         try:

@@ -25,8 +25,8 @@ _COMPILING = Lock()  # Or threads that start together would each compile the ker
 def trace(world: World, photons: int, seed: np.random.SeedSequence) -> Tally:
     """Follow photons to their ends on a stream of their own, so that calls from several threads overlap."""
     stream = cuda.stream()
-    on_device = World(
-        *(cuda.to_device(part, stream) if isinstance(part, np.ndarray) else part for part in world)
+    on_device = World._make(
+        cuda.to_device(part, stream) if isinstance(part, np.ndarray) else part for part in world
     )
     tally = np.zeros((len(world.medium) + 2, world.mua.shape[1]))
     device_tally = cuda.to_device(tally, stream)
@@ -41,7 +41,7 @@ def trace(world: World, photons: int, seed: np.random.SeedSequence) -> Tally:
 
 @overload(add, target="cuda", strict=False)
 def _add_on_gpu(tally: object, row: object, setting: object, amount: object) -> object:
-    def add_atomically(tally: Tally, row: int, setting: int, amount: np.float32) -> None:
+    def add_atomically(tally: Tally, row: u32, setting: int, amount: np.float32) -> None:
         cuda.atomic.add(tally, (row, setting), np.float64(amount))
 
     return add_atomically

@@ -40,7 +40,7 @@ _SPLIT_ABOVE = f32(2)
 _HAIR = f32(2.0**-11)  # The least that still changes a position in the widest image.
 
 
-def add(tally: Tally, row: int, setting: int, amount: f32) -> None:
+def add(tally: Tally, row: u32, setting: int, amount: f32) -> None:
     """Add to a tally. Each target compiles its own, since the GPU's must be atomic."""
     tally[row, setting] += amount
 

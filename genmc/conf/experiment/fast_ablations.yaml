@@ -32,7 +32,6 @@ runs:
   no attenuation guess: [generator.attenuation_guess=false]
   no unscattered term: [generator.unscattered_term=false]
   L1 on the log: [loss=l1, scale=log]
-  with PatchGAN: [discriminator=patchgan, scale=per_cm2, beta=100]
   wider: ["generator.widths=[48,64,96,128]", "generator.encoder_blocks=[1,2,2,8]"]
 
 simulate: true
