@@ -1,5 +1,7 @@
 """The two ways to run a network: (batch, 4, depth, lateral) properties to (batch, depth, lateral) maps."""
 
+import os
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,6 +19,10 @@ class OnnxRuntime:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
+        # One variable then limits every library's threads; 0 is one for each core.
+        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0)
+        # Otherwise idle threads spin between maps, and take the cores from whatever runs next.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         # The session reads these in place for as long as it lives.
         self._weights = [
             onnxruntime.OrtValue.ortvalue_from_numpy(file.tensors[name]) for name in file.graph_needs
