@@ -1,6 +1,7 @@
 """The small tables that go with a scan: skin lines, pulse energies, optical properties and spectra."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 
 from genmc.io.tables import Table, plain_name, read_table
 from genmc.optics.medium import PROPERTIES, Medium
-from genmc.optics.recipes import Role
+from genmc.optics.recipes import Role, medium
+from genmc.optics.spectra import WAVELENGTH_RANGE_NM
 
 _ALIASES = {
     "wavelength_nm": r"(wave_?length|lambda|λ)_(in_)?nm",
@@ -53,17 +55,21 @@ def read_energies(path: str | Path, wavelengths_nm: Sequence[float]) -> NDArray[
 
 
 def read_properties(path: str | Path, wavelengths_nm: Sequence[float]) -> dict[Role, dict[float, Medium]]:
-    """Read media from the columns role, wavelength_nm, mua_per_mm, musp_per_mm, and optionally g, n."""
+    """Read media from the columns role, wavelength_nm, mua_per_mm, musp_per_mm, and optionally g, n.
+
+    Where g or n is left out, that of the role's recipe stays.
+    """
     table = read_table(path, ["role", "wavelength_nm", *PROPERTIES[:2]], _ALIASES)
     media: dict[Role, dict[float, Medium]] = {}
     for row, nm in enumerate(table.numbers("wavelength_nm").tolist()):
         optional = [name for name in PROPERTIES[2:] if name in table.columns and table.columns[name][row]]
         values = {name: table.number(name, row) for name in (*PROPERTIES[:2], *optional)}
         try:
-            role, medium = Role(table.columns["role"][row]), Medium(**values)
+            role = Role(table.columns["role"][row])
+            measured = replace(_usual(role, nm), **values)
         except ValueError as error:
             raise ValueError(f"{table.where(row)}: {error}") from None
-        if media.setdefault(role, {}).setdefault(nm, medium) != medium:
+        if media.setdefault(role, {}).setdefault(nm, measured) != measured:
             raise ValueError(f"{table.where(row)}: {role} already has other values at {nm:g} nm. Keep one.")
     if missing := [
         f"{role} at {nm:g} nm" for role in media for nm in wavelengths_nm if nm not in media[role]
@@ -84,6 +90,12 @@ def read_spectra(path: str | Path, columns: Sequence[str]) -> list[NDArray[np.fl
         )
     rows = np.arange(len(table))
     return [_curve(table, rows, table.numbers("wavelength_nm"), table.numbers(name)) for name in names]
+
+
+def _usual(role: Role, wavelength_nm: float) -> Medium:
+    """Return a medium with a role's g and n, which no skin type changes. A tube holds water, as gel does."""
+    within_nm = float(np.clip(wavelength_nm, *WAVELENGTH_RANGE_NM))
+    return medium(Role.GEL if role is Role.TUBE else role, within_nm, skin_type=1)
 
 
 def _curve(

@@ -101,11 +101,13 @@ def test_spectra_are_chosen_by_heading_and_never_by_position(saved):
 
 def test_measured_properties_need_every_wavelength_and_the_right_unit(saved):
     header = "Role,wavelength_nm,mua_per_mm,musp_per_mm,n\n"
-    path = saved(header + "Soft tissue,690,0.02,1.1,1.37\nsoft_tissue,850,0.01,0.9,\n")
-    expected = {690: Medium(0.02, 1.1, n=1.37), 850: Medium(0.01, 0.9)}
+    path = saved(header + "Soft tissue,690,0.02,1.1,1.45\nsoft_tissue,850,0.01,0.9,\n")
+    expected = {690: Medium(0.02, 1.1, n=1.45), 850: Medium(0.01, 0.9, n=1.37)}
     assert read_properties(path, [690, 850]) == {Role.SOFT_TISSUE: expected}
     with pytest.raises(ValueError, match="no values for soft_tissue at 750 nm"):
         read_properties(path, [690, 750])
+    gel = read_properties(saved(header + "gel,532,0.0001,0,\ngel,690,0.001,0,\n"), [690])[Role.GEL]
+    assert gel[690].n == 1.33
     with pytest.raises(ValueError, match=r"line 2: .*per cm"):
         read_properties(saved(header + "skin,690,0.2,100,\n"), [690])
 
