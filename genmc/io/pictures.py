@@ -72,8 +72,12 @@ def open_picture(path: Path, key: str | None, as_labels: bool) -> Picture:
 
 
 def _colour_labels(rgb: NDArray[Any]) -> NDArray[np.int32]:
-    """Return the label of each (..., 3) colour: its level if it is grey, or else its flagged 0xRRGGBB."""
-    red, green, blue = np.moveaxis(rgb[..., :3].astype(np.int32), -1, 0)
+    """Return the label of each RGB or RGBA colour: its level if it is grey, or else its flagged 0xRRGGBB.
+
+    Transparent pixels are 0, whatever colour the drawing program left in them.
+    """
+    visible = np.all(rgb[..., 3:] != 0, axis=-1, keepdims=True)
+    red, green, blue = np.moveaxis(rgb[..., :3].astype(np.int32) * visible, -1, 0)
     return np.where((red == green) & (green == blue), red, COLOUR_FLAG | red << 16 | green << 8 | blue)
 
 

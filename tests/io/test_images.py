@@ -219,3 +219,9 @@ def test_several_arrays_ask_for_a_key(tmp_path):
     np.testing.assert_array_equal(
         read_mask(tmp_path / "a.mat", key="second", **ROWS_ARE_DEPTH).labels, SQUARE.T
     )
+
+
+def test_transparent_pixels_are_label_0_whatever_their_colour(tmp_path):
+    layer = np.array([[255, 255, 255, 0], [9, 9, 9, 255]], np.uint8)[SQUARE.clip(0, 1)]
+    Image.fromarray(layer).save(tmp_path / "layer.png")
+    np.testing.assert_array_equal(read_mask(tmp_path / "layer.png", pixel_mm=0.1).labels, 9 * (SQUARE > 0))
