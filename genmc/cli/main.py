@@ -1,7 +1,9 @@
 """The `genmc` command, for users' own files. Each subcommand loads its libraries only when it runs."""
 
 import argparse
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import MISSING
 from datetime import datetime
 from importlib import import_module
@@ -10,7 +12,7 @@ from typing import Any, NoReturn
 
 from genmc.cli.errors import one_message
 from genmc.io.requests import ExampleRequest, ExportRequest, FluenceRequest, ScanRequest
-from genmc.io.settings import build, flag, list_settings, renaming, yes_or_no
+from genmc.io.settings import build, flag, list_settings, renamed, yes_or_no
 
 # Each name is also a module beside this one, with a `run(request, output)`.
 _COMMANDS: dict[str, tuple[type, str]] = {
@@ -32,9 +34,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
     values = vars(_parser().parse_args(arguments))
     command = values.pop("command")
     output = values.pop("output") or Path("outputs", f"{command}-{datetime.now():%Y-%m-%d-%H%M%S}")
-    with one_message(), renaming(lambda name: flag(name) if name in values else None):
+    with one_message(), _naming_flags(values):
         request: Any = build(_COMMANDS[command][0], values)
         import_module(f"genmc.cli.{command}").run(request, output.expanduser())
+
+
+@contextmanager
+def _naming_flags(names: Container[str]) -> Iterator[None]:
+    """Call settings by their flags in any ValueError, also where the library's message starts with one."""
+    try:
+        yield
+    except ValueError as error:
+        message = renamed(str(error), lambda name: flag(name) if name in names else None)
+        subject = re.match(r"(?:The )?([\w ]+?) (is None|is|must)\b", message)
+        if subject and (name := subject[1].replace(" ", "_")) in names:
+            message = f"{flag(name)} {subject[2].replace('None', 'missing')}{message[subject.end() :]}"
+        raise ValueError(message) from None
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -2,6 +2,8 @@
 
 # ruff: noqa: RUF009 (`setting` and `group` return dataclass fields)
 
+import re
+from collections.abc import Sequence
 from dataclasses import MISSING, dataclass
 from pathlib import Path
 
@@ -16,6 +18,18 @@ def _assignment(text: str) -> tuple[str, str]:
     if not equals or "=" in label:
         raise ValueError(f"{text!r} is not one label=role. Write them apart, such as 0=gel 1=skin.")
     return label, role
+
+
+def _check_order(paths: Sequence[Path], wavelengths_nm: Sequence[float]) -> None:
+    """Refuse files whose names hold the wavelengths in another order. A swap can read plausibly."""
+    numbers = [set(map(float, re.findall(r"\d+", str(path)))) for path in paths]
+    # A number that every path holds, as in "scan_690_850/", tells none of them apart.
+    named = [nm for each in numbers for nm in each.intersection(wavelengths_nm) - set.intersection(*numbers)]
+    if named != list(wavelengths_nm) and sorted(named) == sorted(wavelengths_nm) and len(named) == len(paths):
+        raise ValueError(
+            f"By their names, the files of `pa` are at {' and '.join(f'{nm:g}' for nm in named)} nm. Give "
+            "`wavelengths_nm` and `energies` in that order, or rename the files."
+        )
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,11 @@ class TissueRequest:
     properties: Path | None = setting(
         Path, "CSV of measured values: role, wavelength_nm, mua_per_mm, musp_per_mm, and optionally g and n"
     )
+
+    def __post_init__(self) -> None:
+        for label, role in self.roles:
+            if (last := dict(self.roles)[label]) != role:
+                raise ValueError(f"`roles` makes {label} both {role} and {last}. Keep one.")
 
 
 @dataclass(frozen=True)
@@ -157,6 +176,7 @@ class ScanRequest:
                 raise ValueError(f"`{name}` only applies to {needs}. Give that too, or leave it out.")
         if self.mask and len(self.unmixing.skin_mm or ()) > 1:
             raise ValueError("A `mask` takes one `skin_mm`. Several go with a skin line.")
+        _check_order(self.pa, self.wavelengths_nm or ())
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,8 @@ def test_a_row_of_text_and_python_values_give_the_same_request():
         ({"energies": ["nan", 1]}, "`energies`: 'nan'"),
         ({"roles": "0=gel,1=skin"}, "Write them apart"),
         ({"vessels": "a.png", "roles": "2=vein"}, "`roles` only applies to a `mask`"),
+        ({"pa": "a_850nm.npy; a_690nm.npy", "wavelengths_nm": "690 850"}, "are at 850 and 690 nm"),
+        ({"pa": "850/a.mat; 690/a.mat", "wavelengths_nm": "690 850"}, "are at 850 and 690 nm"),
         ({"method": "fast"}, "surrogate or monte-carlo"),
         ({"clip": "maybe"}, "neither yes nor no"),
     ],
@@ -53,3 +55,8 @@ def test_a_row_of_text_and_python_values_give_the_same_request():
 def test_a_mistake_names_its_setting(values, message):
     with pytest.raises(ValueError, match=message):
         build(ScanRequest, values)
+
+
+@pytest.mark.parametrize("pa", ["850_690_a.npy; 850_690_b.npy", "850/1.raw; 850/2.raw", "850_690.npy"])
+def test_names_that_do_not_tell_the_files_apart_leave_the_order_to_the_user(pa):
+    assert build(ScanRequest, {"pa": pa, "wavelengths_nm": "690 850"}).wavelengths_nm == (690, 850)
