@@ -16,9 +16,10 @@ Range = tuple[float, float]
 _MEDIUM = "a scattering medium's "
 _CLEAR = "a clear medium's "
 _STAND_OFF = "the stand-off in mm"
+_GEL = "the gel's mua_per_mm"
 _DEPTH, _WIDTH = "the padded field's depth in mm", "the padded field's width in mm"
 # Less of these is no harder than the least in training.
-_FROM_ZERO = (_CLEAR + "mua_per_mm", _MEDIUM + "mua_per_mm", "the tissue's mean mua_per_mm")
+_FROM_ZERO = (_CLEAR + "mua_per_mm", _MEDIUM + "mua_per_mm", "the tissue's mean mua_per_mm", _GEL)
 _COLUMNS = 64  # Enough to judge the bulk of a tissue.
 
 
@@ -52,6 +53,8 @@ class Coverage:
         media = tissue.table.T
         columns = media[:2].take(tissue.index[:, :: _stride(tissue.shape[1])], axis=1)
         for name, values in _measure(media, columns, tissue.shape, tissue.pixel_mm).items():
+            if name == _GEL and name not in self.ranges:  # A card need not state it.
+                continue
             low, high = self.ranges.get(name, (math.inf, -math.inf))
             if outside := [value for value in values if not low - 1e-6 <= value <= high + 1e-6]:
                 trained = f"on {low:g} to {high:g}" if name in self.ranges else "without any"
@@ -73,6 +76,8 @@ def _measure(
     singles = {_DEPTH: depth * PIXEL_MM, _WIDTH: width * PIXEL_MM}
     in_tissue = columns[1] > 0
     singles[_STAND_OFF] = float(np.append(in_tissue.any(axis=1), True).argmax() * pixel_mm)
+    # Clear tubes may absorb far more than the gel, which is what covers most of the face.
+    singles[_GEL] = float(np.median(columns[0, 0] * ~in_tissue[0]))
     if in_tissue.any():
         # An absorption that is usual in a thin epidermis is not in the bulk.
         for name, values in zip(PROPERTIES[:2], columns, strict=False):

@@ -43,6 +43,17 @@ def test_coverage_holds_its_own_training_data_and_little_more():
         coverage.check(Tissue(TISSUE.labels, {**TISSUE.media, 1: Medium(0.02, 1.2)}, 0.2))
 
 
+def test_a_dark_tube_does_not_make_dark_gel_covered():
+    labels = np.ones((40, 40), int)
+    labels[:10], labels[8:14, 18:24] = 0, 2
+    gel, tube = Medium(0.01, 0), Medium(1.0, 0)
+    phantom = Tissue(labels, {0: gel, 1: Medium(0.01, 1), 2: tube}, 0.1)
+    coverage = Coverage.of([(phantom.property_maps(), phantom.pixel_mm)])
+    coverage.check(phantom)
+    with pytest.raises(ValueError, match="gel's mua_per_mm is 1,"):
+        coverage.check(Tissue(labels, {**phantom.media, 0: tube}, 0.1))
+
+
 @pytest.mark.parametrize(
     ("write", "message"),
     [

@@ -80,6 +80,7 @@ def test_gel_absorption_down_to_zero_changes_fluence_smoothly(shipped):
     [
         (limb(media=MEDIA | {2: Medium(0.005, 12.0)}), r"musp_per_mm is 12.*0\.2 to 8.*Monte Carlo"),
         (limb(media=MEDIA | {0: Medium(0, 0, n=1.0)}), r"clear medium's n is 1,"),
+        (limb(media=MEDIA | {0: Medium(0.45, 0, n=1.33)}), r"gel's mua_per_mm is 0\.45.*0 to 0\.08"),
         (limb(media=MEDIA | {3: Medium(9.0, 1.0)}), "mean mua_per_mm"),
         (limb((400, 200), standoff_mm=30), "stand-off in mm is 30"),
         (limb(standoff_mm=50), "stand-off in mm is inf"),
