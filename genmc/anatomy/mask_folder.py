@@ -17,6 +17,8 @@ from genmc.io.masks import read_mask
 from genmc.io.pictures import PICTURE_SUFFIXES
 from genmc.optics.recipes import Role
 
+_HINT = "Settings of the files go in anatomy.layout, and roles in '+anatomy.roles={0: gel, 1: skin}'."
+
 
 @dataclass(frozen=True)
 class MaskFolder(OnGrid):
@@ -25,7 +27,7 @@ class MaskFolder(OnGrid):
     A volume gives a random slice each time. All that comes from one file counts as one anatomy.
 
     Attributes:
-        folder: Searched with its subfolders.
+        folder: Searched with its subfolders, but for hidden ones.
         roles: The role of each label, by number, colour ("#rrggbb") or name in the file.
         layout: What the files leave open, as the fields of `genmc.io.images.Layout`.
         skin_layers: As in `Layers`.
@@ -42,11 +44,13 @@ class MaskFolder(OnGrid):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not isinstance(self.layout, Mapping) or not isinstance(self.roles, Mapping):
+            raise ValueError(f"anatomy.layout and anatomy.roles must be mappings. {_HINT}")
         if unknown := set(self.layout) - {known.name for known in fields(Layout)}:
             raise ValueError(f"anatomy.layout has no setting {unknown.pop()!r}. See conf/anatomy/masks.yaml.")
         if not self.files:
             raise ValueError(
-                f"There are no masks in {Path(self.folder).absolute()}. Give anatomy.folder, with files that "
+                f"There are no masks in {self._root}. Give anatomy.folder, with files that "
                 f"end in {', '.join(PICTURE_SUFFIXES)}."
             )
         digest = hashlib.sha256()
@@ -54,8 +58,7 @@ class MaskFolder(OnGrid):
             try:
                 self.draw(np.random.default_rng(0), number)  # A bad file stops the run before it starts.
             except ValueError as error:
-                hint = "Such settings go in anatomy.layout, and roles in '+anatomy.roles={0: gel, 1: skin}'."
-                raise ValueError(f"{error} {hint}") from None
+                raise ValueError(f"{error} {_HINT}") from None
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         object.__setattr__(self, "checksum", digest.hexdigest())
@@ -64,8 +67,17 @@ class MaskFolder(OnGrid):
     @cached_property
     def files(self) -> list[Path]:
         """The masks, in the order of their paths."""
-        found = (path for path in Path(self.folder).rglob("[!.]*") if path.is_file())
-        return sorted(path for path in found if path.name.lower().endswith(PICTURE_SUFFIXES))
+        found = (path for path in self._root.rglob("*") if path.name.lower().endswith(PICTURE_SUFFIXES))
+        # Hidden folders hold copies, which would put one anatomy on both sides of a split.
+        return sorted(
+            path
+            for path in found
+            if path.is_file() and not any(part.startswith(".") for part in path.relative_to(self._root).parts)
+        )
+
+    @property
+    def _root(self) -> Path:
+        return Path(str(self.folder)).expanduser().absolute()
 
     def draw(self, rng: np.random.Generator, number: int) -> Drawn:
         """Read one anatomy."""

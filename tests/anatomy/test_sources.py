@@ -70,6 +70,14 @@ def test_masks_are_fitted_to_the_field_and_a_file_is_one_anatomy(tmp_path, label
     assert [drawn[0].anatomy.roles[label] for label in drawn[0].anatomy.labels[:, 0]] == expected
 
 
+def test_masks_are_found_under_the_home_folder_and_hidden_copies_are_not(tmp_path, labels, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / ".masks" / ".backup").mkdir(parents=True)
+    for name in ("a.png", ".backup/a.png"):
+        Image.fromarray(labels).save(tmp_path / ".masks" / name)
+    assert mask_folder("~/.masks").files == [tmp_path / ".masks" / "a.png"]
+
+
 def test_a_volume_gives_its_slices(tmp_path, labels):
     np.save(tmp_path / "leg.npy", np.stack([labels[:60], labels[10:70]]))
     drawn = draws(mask_folder(tmp_path, axes="frame,depth,lateral"), 8)
