@@ -67,7 +67,7 @@ def _check_dataset(config: Config, typed: dict[str, str]) -> None:
     )
     command = shlex.join([*program, *(about_data.values() or [f"data={data['name']}"])])
     try:
-        dataset = Dataset(Path(str(data["path"])).expanduser(), data["unfinished"])
+        dataset = Dataset(str(data["path"]), data["unfinished"])
     except FileNotFoundError as error:
         raise ValueError(f"{error} Simulate it first: {command}") from None
     # Only those typed are compared, so that data.path alone is enough to name any dataset.

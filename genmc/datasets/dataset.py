@@ -11,6 +11,7 @@ from genmc.datasets.case import Case, open_case, read_case, unpack
 from genmc.datasets.folder import MANIFEST, case_path, finished_cases, read_manifest
 from genmc.datasets.samples import Grid, Sample, Scale, Split, split
 from genmc.optics import Domain, Probe
+from genmc.optics.checks import check_flag
 
 
 class Dataset:
@@ -30,7 +31,7 @@ class Dataset:
     scale: Scale = "absolute"
 
     def __init__(self, path: str | Path, unfinished: bool = False) -> None:
-        self.path = Path(path).absolute()
+        self.path = Path(path).expanduser().absolute()
         if not (self.path / MANIFEST).is_file():
             raise FileNotFoundError(f"There is no dataset in {self.path}.")
         manifest = read_manifest(self.path)
@@ -41,7 +42,7 @@ class Dataset:
         self.test_only: bool = self.config["data"]["test_only"]
         self._numbers = finished_cases(self.path)
         self._missing: int = manifest["cases"] - len(self)
-        if self._missing and not unfinished:
+        if not check_flag("data.unfinished", unfinished) and self._missing:
             raise ValueError(
                 f"{self.path} has {len(self)} of its {manifest['cases']} cases. "
                 "Run the command that started it again, with every shard, to finish it."

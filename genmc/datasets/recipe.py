@@ -14,13 +14,14 @@ from genmc.anatomy.unseen import HeldOut, Sites
 from genmc.datasets.case import STORAGES, Case, pack
 from genmc.datasets.optics import OPTICS, Optics
 from genmc.optics import PAPER_BOX, Domain, Medium, Probe, Tissue
-from genmc.optics.checks import check_count
+from genmc.optics.checks import check_count, check_flag
 from genmc.optics.spectra import check_wavelengths
 from genmc.transport import Engine, Scene
 from genmc.transport.engine import MAX_PHOTONS
 
 MAX_ANATOMIES = 1_000_000
 MAX_SETTINGS = 256
+_OTHER_DATA_KEYS = ("domain", "name", "path", "workers", "unfinished")
 
 SOURCES = {
     "paper": PaperLayers,
@@ -61,6 +62,7 @@ class Sizes:
         for name, (low, high) in limits.items():
             object.__setattr__(self, name, check_count(f"data.{name}", getattr(self, name), low, high))
         check_count("data.batches", self.batches, 1, self.photons, "Each batch needs a photon.")
+        check_flag("data.test_only", self.test_only)
         _check_choice("data.optics", self.optics, OPTICS)
         _check_choice("data.storage", self.storage, STORAGES)
         if self.wavelengths_nm is not None:
@@ -84,7 +86,10 @@ class Recipe:
         data = config["data"]
         if "photons" not in data:
             raise ValueError(f"data={data['name']} reads existing files, so there is nothing to simulate.")
-        self.sizes = Sizes(**{field.name: data[field.name] for field in fields(Sizes)})
+        shaping = [field.name for field in fields(Sizes)]
+        for key in data:  # A preset's mistyped key is merged in without a word.
+            _check_choice("A key of data", key, [*shaping, *_OTHER_DATA_KEYS])
+        self.sizes = Sizes(**{key: data[key] for key in shaping})
         self.probe: Probe = build("probe", config["probe"], PROBES)
         self.domain: Domain = build("data.domain", data["domain"], DOMAINS)
         self.engine: Engine = build_engine(config["engine"])
@@ -132,6 +137,8 @@ class Recipe:
 
 def build(group: str, node: Mapping[str, Any], kinds: Mapping[str, Callable[..., Any]]) -> Any:
     """Call the maker of a config's `kind` with its other keys. Null keeps the maker's default."""
+    if not isinstance(node, Mapping):
+        raise ValueError(f"{group} is a group of settings, not {node!r}. Set its keys, such as {group}.kind.")
     _check_choice(f"{group}.kind", node.get("kind"), kinds)
     make = kinds[node["kind"]]
     settings = {name: value for name, value in node.items() if name != "kind" and value is not None}

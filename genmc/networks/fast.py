@@ -19,7 +19,7 @@ from genmc.networks.fast_physics import (
 )
 from genmc.networks.registry import choose, register
 from genmc.optics import Probe
-from genmc.optics.checks import check_count
+from genmc.optics.checks import check_count, check_flag
 
 _ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU}
 _LEVELS = 4
@@ -78,7 +78,8 @@ class FastGenerator(nn.Module):
         _check_counts("decoder_blocks", decoder_blocks, _LEVELS - 1, 0)
         check_count("generator.head_width", head_width, 1, 4096)
         act = choose("activation", activation, _ACTIVATIONS)()
-        self.attenuation_guess, self.unscattered_term = attenuation_guess, unscattered_term
+        self.attenuation_guess = check_flag("generator.attenuation_guess", attenuation_guess)
+        self.unscattered_term = check_flag("generator.unscattered_term", unscattered_term)
 
         def blocks(width: int, count: int, reach: int = 1) -> nn.Sequential:
             return nn.Sequential(*(Residual(width, act, reach if block % 2 else 1) for block in range(count)))

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from genmc.networks.layers import FEATURES, Features, Head, Norm, check_width, find_norm
 from genmc.networks.registry import register
+from genmc.optics.checks import check_flag
 
 _PAPER_SIDE_PIXELS = 256
 
@@ -141,9 +142,7 @@ class GenMC(Skeleton):
 
     def __init__(self, width: int, spade: bool, coordinates: bool, norm: str) -> None:
         w = check_width(width)
-        if not (isinstance(spade, bool) and isinstance(coordinates, bool)):
-            raise ValueError(
-                f"spade and coordinates must be true or false, not {spade!r} and {coordinates!r}."
-            )
+        check_flag("generator.spade", spade)
+        check_flag("generator.coordinates", coordinates)
         decoder = [(channels, channels) for channels in (8 * w, 4 * w, 2 * w, w, w)]
         super().__init__([w, 2 * w, 4 * w, 8 * w, 8 * w, 8 * w], decoder, norm, 2 * w * spade, coordinates)

@@ -19,3 +19,10 @@ def check_count(name: str, value: object, low: int, high: float, hint: str = "")
     if not number.is_integer():
         raise ValueError(f"{name} must be a whole number, not {value!r}.")
     return int(value) if isinstance(value, Integral) else int(number)
+
+
+def check_flag(name: str, value: object) -> bool:
+    """Return `value`, or raise ValueError unless it is a bool. A typed "no" would otherwise count as true."""
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} must be true or false, not {value!r}.")
+    return value

@@ -73,6 +73,7 @@ class Probe:
         divergence_rad: float = 0.17,
     ) -> "Probe":
         """Return two rectangular laser outlets, with centres `gap_mm` apart across the imaging plane."""
+        gap_mm = check_number("gap_mm", gap_mm, 0, 200)
         return cls(1, 0.0, (-gap_mm / 2, gap_mm / 2), tilt_deg, "cone", divergence_rad, size_mm)
 
     def emitters(self) -> NDArray[np.float64]:

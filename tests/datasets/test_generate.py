@@ -135,6 +135,9 @@ def test_a_folder_of_other_files_is_refused(tiny, tmp_path):
         ("data.domain.depth_mm=5", "domain only 5 mm"),
         ("probe.tilt_deg=-30", "point away"),
         ("+probe.colour=red", "colour"),
+        ("+data.photon=1e6", "'photon'. Choose from .*photons"),
+        ("data.test_only=no", "true or false"),
+        ("data.domain=paper_box", "data.domain.kind"),
     ],
 )
 def test_bad_settings_are_refused_before_anything_is_written(tiny, tmp_path, override, message):
