@@ -2,6 +2,8 @@
 
 import functools
 import os
+import re
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -10,10 +12,12 @@ from typing import Any, cast
 import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.errors import HydraException, InstantiationException
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException, InstantiationException, OverrideParseException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
 from genmc.cli.errors import one_message
 
@@ -21,6 +25,15 @@ Config = dict[str, Any]
 
 _CONFIG_MODULE = "genmc.conf"
 _VERSION_BASE = "1.3"
+# One path, not quoted yet. A comma makes a sweep, and a bracket a list.
+_PATH_OVERRIDE = re.compile(
+    r"([\w.+]*(?:path|folder|dir|cache|unpacked|resume|init|models))=([^'\"\[,][^,]*)"
+)
+_PLAIN_TEXT = re.compile(r"[A-Za-z/][\w./-]*", re.ASCII)
+_UNKNOWN_KEY_HINT = (
+    "Check its spelling: --cfg job lists the settings. A key that is new on purpose, such as another "
+    "argument of the trainer, takes a plus in front."
+)
 
 
 def hydra_command(config_name: str) -> Callable[[Callable[[Config], Any]], Callable[[], None]]:
@@ -40,6 +53,7 @@ def hydra_command(config_name: str) -> Callable[[Callable[[Config], Any]], Calla
         def command() -> None:
             # Otherwise Hydra reports every error itself, with a traceback.
             os.environ["HYDRA_FULL_ERROR"] = "1"
+            sys.argv[1:] = map(_with_quoted_path, sys.argv[1:])
             with one_message(), _as_value_errors():
                 job()
 
@@ -81,7 +95,22 @@ def output_dir() -> Path:
     return Path(HydraConfig.get().runtime.output_dir)
 
 
+def _with_quoted_path(argument: str) -> str:
+    """Quote a path, in which Hydra would refuse an accent or an "=", and read 2024_01 as a number."""
+    match = _PATH_OVERRIDE.fullmatch(argument)
+    if not match or _PLAIN_TEXT.fullmatch(match[2]):
+        return argument
+    # A shell leaves the ~ of an override alone. Path would raise on one that names no user.
+    path = os.path.expanduser(match[2])  # noqa: PTH111
+    return f"{match[1]}={QuotedString(path, Quote.single).with_quotes()}"
+
+
 def _plain(config: DictConfig) -> Config:
+    if "experiment" in config:  # Its settings have landed under that key, where nothing reads them.
+        raise ValueError(
+            "The experiment's file must start with the line '# @package _global_', and be saved as UTF-8 "
+            "without a byte order mark."
+        )
     return cast(Config, OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
 
 
@@ -94,9 +123,19 @@ def _as_value_errors() -> Iterator[None]:
         if isinstance(cause, ValueError | OSError):
             raise cause from None
         raise ValueError(str(cause or error)) from None
+    except YAMLError as error:
+        raise ValueError(f"A config file is not valid YAML: {' '.join(str(error).split())}") from None
+    except OverrideParseException as error:
+        reason = " ".join(str(error).split("See https")[0].split())
+        raise ValueError(
+            f"The override {error.override} could not be read ({reason}). Write key=value, and put text with "
+            "accents or signs in two pairs of quotes: \"key='value'\"."
+        ) from None
     except (HydraException, OmegaConfBaseException) as error:
         # What follows these marks is for debugging Hydra itself.
         message = str(error).split("Config search path:")[0].split("object_type=")[0]
         if options := getattr(error, "options", None):
             message = f"{message.split('Available options')[0].strip()}. Choose from {', '.join(options)}."
+        # Hydra's own advice, a plus, would add a mistyped key that nothing reads.
+        message = re.sub(r"To append to your config use \+.*", _UNKNOWN_KEY_HINT, message, flags=re.DOTALL)
         raise ValueError(" ".join(message.split())) from None

@@ -114,6 +114,10 @@ def _fit(run: Run, module: RegressionModule, data: TrainingData, schedule: Sched
         if run.validation:
             run.latency_ms = latency_ms(module.generator, trainer.strategy.root_device)
         if run.status != "diverged":
+            if not run.validation:
+                raise ValueError(
+                    "Training ended before any validation, with no model. Raise trainer.max_time."
+                )
             if run.config["onnx"]:
                 from genmc.surrogate.onnx_export import add_graph
 

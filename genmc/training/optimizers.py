@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import Timer
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from torch.optim import Optimizer
 
 from genmc.networks.registry import build_named
@@ -47,7 +48,7 @@ class Schedule(Timer):
     def __init__(self, warmup: float, final_factor: float, max_time: dict[str, int] | str | None) -> None:
         try:
             super().__init__(max_time, verbose=False)
-        except (AttributeError, TypeError):
+        except (AttributeError, MisconfigurationException, TypeError):
             raise ValueError(f"trainer.max_time must be like {{minutes:20}}, not {max_time!r}.") from None
         self.warmup = check_number("schedule.warmup", warmup, 0, 0.99, "It is a share of the run.")
         self.final_factor = check_number("schedule.final_factor", final_factor, 0, 1)

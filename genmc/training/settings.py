@@ -6,7 +6,7 @@ from typing import Any
 
 from genmc.datasets.folder import differences
 from genmc.networks.scales import check_scale
-from genmc.optics.checks import check_count, check_number
+from genmc.optics.checks import check_count, check_flag, check_number
 from genmc.training.run import Run
 
 MONITORS = ("psnr", "tissue_psnr")
@@ -47,8 +47,10 @@ def check_settings(config: Mapping[str, Any]) -> None:
     if config["clip_norm"] is not None:
         check_number("clip_norm", config["clip_norm"], 1e-9, math.inf, "Use null for no clipping.")
     for name in ("mirror", "resident", "cuda_graph", "onnx"):
-        if not isinstance(config[name], bool):
-            raise ValueError(f"{name} must be true or false, not {config[name]!r}.")
+        check_flag(name, config[name])
+    check_flag("trainer.benchmark", trainer["benchmark"])
+    if not isinstance(config["schedule"], Mapping) or set(config["schedule"]) != {"warmup", "final_factor"}:
+        raise ValueError(f"Set schedule.warmup and schedule.final_factor, not {config['schedule']!r}.")
     for name, value, options in (
         ("monitor", config["monitor"], MONITORS),
         ("trainer.precision", trainer["precision"], PRECISIONS),

@@ -45,7 +45,14 @@ def test_a_generator_brings_its_usual_loss_and_discriminator(overrides, loss, di
     ("arguments", "message"),
     [
         ("generator=resnet", "Choose from genmc"),
-        ("epochs=3", "Could not override 'epochs'"),
+        ("epochs=3", "Could not override 'epochs'. Check its spelling"),
+        ("epochs", "Write key=value"),
+        ("schedule=cosine", "schedule.warmup"),
+        ("generator.spade=no", "generator.spade must be true or false"),
+        ("trainer.benchmark=off", "true or false"),
+        ("data.unfinished=no", "true or false"),
+        ("probe=fibre probe.gap_mm=wide", "gap_mm must be a finite number"),
+        ("trainer.max_time=20m", "{minutes:20}"),
         ("batch_size=0", "batch_size is 0"),
         ("optimizer.lr=fast", "optimizer.lr must be a finite number"),
         ("optimizer.betas=0.9", "optimizer"),
@@ -68,6 +75,39 @@ def test_a_mistake_gives_one_message_and_no_run(arguments, message, command, tin
     assert ending.value.code == 1
     assert message in line
     assert not list(Path().rglob("run.json"))
+
+
+@pytest.mark.parametrize(
+    ("preset", "message"),
+    [
+        ("# @package _global_\ndata:\n\tseed: 1\n", r"not valid YAML.*mine\.yaml.*line 3"),
+        ("batch_size: 2\n", "must start with the line '# @package _global_'"),
+        ("\ufeff# @package _global_\nbatch_size: 2\n", "byte order mark"),
+    ],
+)
+def test_a_preset_that_cannot_take_effect_is_refused(preset, message, command, tiny, capsys):
+    Path("mine/experiment").mkdir(parents=True)
+    Path("mine/experiment/mine.yaml").write_text(preset, encoding="utf-8")
+    with pytest.raises(SystemExit):
+        command("--config-dir", "mine", "experiment=mine", *tiny)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert re.search(message, line)
+
+
+@pytest.mark.parametrize("name", ["2024_01", "Zoë's lr=3 (old)"])
+def test_paths_need_no_quotes(name, command, tiny, dataset, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    shutil.copytree(dataset, name)
+    command(*tiny, "generator=unet", f"data.path={name}", f"hydra.run.dir=~/runs/{name}")
+    command(f"resume=runs/{name}/last.ckpt", "trainer.max_epochs=2")
+    assert len(Run.read(f"runs/{name}").curve) == 2
+
+
+def test_a_run_that_ends_with_no_model_is_not_called_finished(command, tiny, capsys):
+    with pytest.raises(SystemExit):
+        command(*tiny, "trainer.max_time={seconds:0}", "hydra.run.dir=run")
+    assert "no model" in capsys.readouterr().err
+    assert Run.read("run").status == "unfinished"
 
 
 def test_a_relative_run_resumes_from_another_folder_by_its_pasted_path(command, tiny, dataset, monkeypatch):
