@@ -43,7 +43,7 @@ def draw_boxes(
     axes.set_xticks(range(1, len(names) + 1), map(plain, names), rotation=30, ha="right")
     axes.set_ylabel(label)
     if truth is not None and np.size(truth):
-        low, median, high = np.percentile(truth, [25, 50, 75])
+        low, median, high = np.percentile(np.asarray(truth), [25, 50, 75])
         axes.axhspan(low, high, color="0.9", zorder=0)
         axes.axhline(median, color="black", linestyle="--", linewidth=0.8, zorder=1, label="Truth")
     for first, second in tests:

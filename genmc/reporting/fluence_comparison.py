@@ -62,7 +62,7 @@ def compare_fluence(
         draw_profiles(panel, tissue, reference, predictions, label)
     linear.set_ylim(bottom=0)
     logarithmic.set(yscale="log", ylim=(peak / 10**FLUENCE_DECADES, 2 * peak))
-    logarithmic.get_legend().remove()
+    logarithmic.legend([], [])  # One serves both.
     return figure
 
 

@@ -37,7 +37,10 @@ class Results:
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         import wandb
 
-        defaults = {"job_type": "evaluate", "settings": {"silent": settings["mode"] != "online"}}
+        defaults: dict[str, Any] = {
+            "job_type": "evaluate",
+            "settings": {"silent": settings["mode"] != "online"},
+        }
         try:
             run = wandb.init(dir=self.folder, config=dict(config), **defaults | settings)
         except wandb.Error as error:
