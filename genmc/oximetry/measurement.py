@@ -44,6 +44,7 @@ class Measurement:
         powers: (vessel, frame, wavelength) squared signal over the clutter's, which noise can make negative.
         clutter: (vessel, wavelength) that clutter's power.
         notes: What the user should know.
+        reconstructed: Whether any image was made from channel data, and so rests on the sound speeds.
     """
 
     processing: Processing
@@ -60,6 +61,7 @@ class Measurement:
     powers: NDArray[np.float64]
     clutter: NDArray[np.float64]
     notes: tuple[str, ...]
+    reconstructed: bool
 
     @property
     def skin_mm(self) -> NDArray[np.float64]:
@@ -141,7 +143,8 @@ def measure(
         footprints=footprints,
         powers=powers,
         clutter=clutter,
-        notes=tuple(_notes(blocks, bmode, motion, lines_mm, bool(vessels))),
+        notes=tuple(_notes(blocks, outlines, bmode, motion, lines_mm, bool(vessels))),
+        reconstructed=any(isinstance(r, ChannelData) for r in (*scan.photoacoustic, scan.ultrasound)),
     )
 
 
@@ -214,7 +217,12 @@ class _Blocks:
 
 
 def _notes(
-    blocks: _Blocks, bmode: NDArray | None, motion: NDArray, lines_mm: NDArray, has_vessels: bool
+    blocks: _Blocks,
+    outlines: Outlines,
+    bmode: NDArray | None,
+    motion: NDArray,
+    lines_mm: NDArray,
+    has_vessels: bool,
 ) -> Iterator[str]:
     scan = blocks.scan
     counts = [recording.frames.shape[0] for recording in scan.photoacoustic]
@@ -238,5 +246,7 @@ def _notes(
             yield f"The top {blank_mm:.1f} mm is blanked or not recorded, which hides any vessel there."
     if (moved_mm := np.hypot(motion[:, 0], motion[:, 1]).max()) > LARGE_MOTION_MM:
         yield f"The tissue moves by up to {moved_mm:.1f} mm, but one fluence map serves all frames."
+    if outlines.vessels_beyond(blocks.shape):
+        yield "Drawn vessels outside the analysed field are left out. Enlarge `field_mm` to read them."
     if not has_vessels:
         yield "No vessel stands out from the noise. Average more with `block_frames`, or draw `vessels`."

@@ -50,10 +50,14 @@ class Outlines:
         for line in map(np.asarray, self.skin_lines_mm):
             across_mm, depth_mm = line[np.argsort(line[:, 0])].T
             covered_mm = min(across_mm[-1], lateral_mm[-1]) - max(across_mm[0], lateral_mm[0])
-            if covered_mm < np.ptp(across_mm) / 2 or across_mm[0] * across_mm[-1] >= 0:
+            if (
+                covered_mm < max(np.ptp(across_mm) / 2, np.ptp(lateral_mm) / 4)
+                or across_mm[0] * across_mm[-1] >= 0
+            ):
                 raise ValueError(
                     f"The skin line runs from {across_mm[0]:g} to {across_mm[-1]:g} mm, but the image from "
-                    f"{lateral_mm[0]:.1f} to {lateral_mm[-1]:.1f}. Give it in mm, with the probe at 0."
+                    f"{lateral_mm[0]:.1f} to {lateral_mm[-1]:.1f}. Give it in mm, with the probe at 0, "
+                    "across a quarter of the image or more."
                 )
             if depth_mm.min() < -1 or np.median(depth_mm) >= shape[0] * PIXEL_MM:
                 raise ValueError(
@@ -74,8 +78,12 @@ class Outlines:
                 raise ValueError("`vessels` marks no pixel of the analysed field. Check its coordinates.")
             masks = [(f"Region {label:.0f}", labels == label) for label in used]
         elif self.anatomy is not None and self.anatomy.mask(*FILLED_ROLES).any():
-            anatomy = self.anatomy.resampled(shape, PIXEL_MM)
-            masks = [(role.capitalize(), anatomy.mask(role)) for role in FILLED_ROLES]
+            # By coordinates, since a vessel at the mask's edge must not continue as its tissues do.
+            grid = Images(self.anatomy.labels[None], (self.anatomy.pixel_mm, self.anatomy.pixel_mm))
+            masks = [
+                (role.capitalize(), onto_grid(self.anatomy.mask(role), grid, shape) >= 0.5)
+                for role in FILLED_ROLES
+            ]
         else:
             return None
         vessels: list[Vessel] = []
@@ -85,6 +93,27 @@ class Outlines:
                 raise ValueError(f"Over the limit of {MAX_VESSELS} vessels are drawn. Remove any specks.")
             vessels += [Vessel(name + f" ({n})" * (count > 1), patches == n) for n in range(1, count + 1)]
         return vessels
+
+    def vessels_beyond(self, shape: tuple[int, int]) -> bool:
+        """Return whether any drawn vessel reaches outside the pipeline's grid."""
+        if self.vessels is not None:
+            drawn, pitch_mm, origin_mm = (
+                self.vessels.frames[:1][0],
+                self.vessels.pixel_mm,
+                self.vessels.origin_mm,
+            )
+        elif self.anatomy is not None:
+            drawn, pitch_mm, origin_mm = (
+                self.anatomy.mask(*FILLED_ROLES),
+                (self.anatomy.pixel_mm,) * 2,
+                (0, 0),
+            )
+        else:
+            return False
+        rows, columns = np.nonzero(drawn)
+        depth_mm = origin_mm[0] + (rows + 0.5) * pitch_mm[0]
+        lateral_mm = origin_mm[1] + (columns + 0.5 - drawn.shape[1] / 2) * pitch_mm[1]
+        return bool(np.any((depth_mm > shape[0] * PIXEL_MM) | (2 * np.abs(lateral_mm) > shape[1] * PIXEL_MM)))
 
     def tissue_on(self, shape: tuple[int, int]) -> Anatomy | None:
         """Return the drawn anatomy on the pipeline's grid, with the nearest tissue in its vessels."""

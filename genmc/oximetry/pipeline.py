@@ -36,7 +36,7 @@ def analyse(
 ) -> Result:
     """Return sO2 maps and a reading for each vessel of a scan: `measure`, then `estimate`."""
     model.check(scan.wavelengths_nm, outlines.anatomy if outlines else None)
-    _check_draws(interval_draws)
+    check_draws(interval_draws)
     measurement = measure(scan, processing, outlines, progress)
     return estimate(
         measurement,
@@ -68,7 +68,7 @@ def estimate(
         clip: Keep FC within 0 to 1, as the last step.
     """
     draws, source, optics = (
-        _check_draws(interval_draws),
+        check_draws(interval_draws),
         fluence or shipped_surrogate(),
         Optics(measurement, model),
     )
@@ -143,5 +143,6 @@ def _settle(optics: Optics, source: FluenceSource, so2: NDArray[np.float64]) -> 
     return lighting
 
 
-def _check_draws(draws: int) -> int:
+def check_draws(draws: int) -> int:
+    """Return a usable `interval_draws`, or raise ValueError."""
     return draws and check_count("interval_draws", draws, 4, 10_000, "Give 0 for no intervals.")

@@ -78,11 +78,12 @@ class Result:
     def assumptions(self) -> list[str]:
         """What the readings rest on, in sentences."""
         acoustics = self.measurement.processing.acoustics
-        return [
-            *self.model.assumptions(drawn=self.measurement.anatomy is not None),
+        sound = (
             f"Sound travels at {acoustics.sound_speed_m_per_s:g} m/s, under {acoustics.standoff_mm:g} mm of "
-            f"stand-off at {acoustics.standoff_speed_m_per_s:g} m/s.",
-        ]
+            f"stand-off at {acoustics.standoff_speed_m_per_s:g} m/s."
+        )
+        drawn = self.measurement.anatomy is not None
+        return self.model.assumptions(drawn) + [sound] * self.measurement.reconstructed
 
     @property
     def notes(self) -> list[str]:

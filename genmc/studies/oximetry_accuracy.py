@@ -81,7 +81,7 @@ class OximetryAccuracy(_CohortStudy):
     def run(self, materials: Materials, results: Results) -> None:
         """Add the table and the figure `oximetry_accuracy`, and write every vessel to `oximetry_vessels`."""
         score = partial(_score, materials.models[0].surrogate.predict)
-        cohorts = {spread: self._each(spread, materials, score) for spread in COHORTS}
+        cohorts: dict[str, list[_Subject]] = {name: self._each(name, materials, score) for name in COHORTS}
         vessels = [
             {"Cohort": name} | {key: number(value, ".5g") for key, value in vessel.items()}
             for name, cohort in cohorts.items()

@@ -178,6 +178,13 @@ def test_a_drawn_mask_gives_the_tissue_and_the_vessels(subject, scan, fading):
     assert np.abs(errors(subject, result)).max() < 0.015
 
 
+def test_drawn_vessels_end_with_their_mask_and_any_outside_the_field_are_said(subject, scan):
+    shallow = replace(subject.anatomy, labels=subject.anatomy.labels[:145])
+    measurement = measure(scan, replace(BLOCKS, field_mm=(30, 16)), Outlines(anatomy=shallow))
+    assert max(vessel.diameter_mm for vessel in measurement.vessels) < 2.5
+    assert "`field_mm`" in measurement.notes[0]
+
+
 def test_images_on_different_grids_align_by_coordinates(subject, scan, measurement, model, fading):
     acoustics = measurement.processing.acoustics
     frames = [
@@ -243,6 +250,7 @@ def test_memory_does_not_grow_with_the_scan(scan):
         (lambda scan: replace(scan, energies=np.ones((2, 3))), "8 frames"),
         (lambda scan: measure(replace(scan, ultrasound=None)), "`skin_line`"),
         (lambda scan: measure(scan, outlines=Outlines([[(0, 5), (380, 5)]])), "in mm"),
+        (lambda scan: measure(scan, outlines=Outlines([[(-1, 0.5), (1, 0.5)]])), "a quarter"),
         (lambda scan: measure(scan, outlines=Outlines([[(-9, 80), (9, 80)]])), "below the transducer"),
         (lambda scan: measure(with_frames(scan, lambda _, frames: frames * np.nan)), "NaN"),
         (
