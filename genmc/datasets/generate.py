@@ -1,8 +1,6 @@
 """Making a dataset, or the part of it that is still missing."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from genmc.datasets.case import write_case
 from genmc.datasets.folder import case_path, missing_cases, remove_leftovers, start
 from genmc.datasets.recipe import MAX_ANATOMIES, Recipe
 from genmc.optics.checks import check_count
+from genmc.transport.threads import map_in_threads
 
 
 class Job:
@@ -52,7 +51,7 @@ class Job:
             write_case(case_path(self.folder, number), self.recipe.simulate(number, progress and alone))
 
         for _ in tqdm(
-            map(make, missing) if alone else _in_threads(make, missing, self._workers),
+            map(make, missing) if alone else map_in_threads(make, missing, self._workers, ahead=8),
             self._title,
             total=len(self._own),
             initial=len(self._own) - len(missing),
@@ -67,17 +66,3 @@ class Job:
     def _missing(self) -> list[int]:
         missing = missing_cases(self.folder, self.recipe.describe(), self.recipe.cases)
         return [number for number in missing if number in self._own]
-
-
-def _in_threads(work: Callable[[int], None], numbers: Iterable[int], threads: int) -> Iterator[None]:
-    """Yield once for each finished number. The queue is short, so an error or Ctrl-C soon ends the work."""
-    pool = ThreadPoolExecutor(threads)
-    queued: deque[Future[None]] = deque()
-    try:
-        for number in numbers:
-            queued.append(pool.submit(work, number))
-            if len(queued) > 8 * threads:
-                yield queued.popleft().result()
-        yield from (future.result() for future in queued)
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from genmc.networks.registry import MAX_SIDE_PIXELS, PIXEL_MM
 from genmc.optics import Domain, Medium, Probe, Tissue
 from genmc.optics.medium import USUAL_G
 
-PIXEL_MM = 0.1
 CELL_PIXELS = 4
-MAX_SIDE_PIXELS = 480
 PIXEL_FEATURES, CELL_FEATURES = 4, 16
 TYPICAL_FLUENCE_PER_MM2 = 3e-3
 

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 Built = TypeVar("Built")
 Generator = TypeVar("Generator", bound="type[nn.Module]")
 
+PIXEL_MM = 0.1
+MAX_SIDE_PIXELS = 480
+
 _GENERATORS: dict[str, "type[nn.Module]"] = {}
 
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from genmc.networks.registry import MAX_SIDE_PIXELS, PIXEL_MM
 from genmc.optics.resampling import resample
 
-PIXEL_MM = 0.1
-SIDES_PIXELS = (256, 352, 480)
+SIDES_PIXELS = (256, 352, MAX_SIDE_PIXELS)
 """A network sees its borders, so it serves only the sizes it was trained on. Fields are padded to these."""
 
 

@@ -1,9 +1,7 @@
 """The built-in engine, on CPU threads."""
 
 from abc import abstractmethod
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numba
@@ -14,6 +12,7 @@ from genmc.optics.checks import check_count, check_number
 from genmc.transport import cpu_kernel
 from genmc.transport.engine import Engine, Light, Scene
 from genmc.transport.events import REFLECTED, TRANSMITTED, Tally
+from genmc.transport.threads import map_in_threads
 from genmc.transport.world import World, build_world
 
 Chunk = tuple[int, np.random.SeedSequence]
@@ -100,14 +99,4 @@ class BuiltinEngine(TracingEngine):
 
     def _trace(self, world: World, chunks: Iterator[Chunk]) -> Iterator[Tally]:
         threads = int(self.threads or numba.config.NUMBA_NUM_THREADS)
-        pool = ThreadPoolExecutor(threads)
-        running: deque[Future[Tally]] = deque()
-        try:
-            for chunk in chunks:
-                running.append(pool.submit(cpu_kernel.trace, world, *chunk))
-                if len(running) > 2 * threads:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        return map_in_threads(lambda chunk: cpu_kernel.trace(world, *chunk), chunks, threads, ahead=2)
