@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from genmc.cli.errors import one_message
 from genmc.io.requests import ExampleRequest, ExportRequest, FluenceRequest, ScanRequest
-from genmc.io.settings import build, flag, list_settings, renamed, yes_or_no
+from genmc.io.settings import build, expanded, flag, list_settings, renamed, yes_or_no
 
 # Each name is also a module beside this one, with a `run(request, output)`.
 _COMMANDS: dict[str, tuple[type, str]] = {
@@ -25,6 +25,8 @@ _COMMANDS: dict[str, tuple[type, str]] = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        # A flag that takes a list swallows a file that follows it.
+        message += ", before the flags" * message.endswith("required: mask")
         # The usage of a command with this many flags would bury the message.
         self.exit(2, f"Error: {message}. See {self.prog} --help.\n")
 
@@ -36,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     output = values.pop("output") or Path("outputs", f"{command}-{datetime.now():%Y-%m-%d-%H%M%S}")
     with one_message(), _naming_flags(values):
         request: Any = build(_COMMANDS[command][0], values)
-        import_module(f"genmc.cli.{command}").run(request, output.expanduser())
+        import_module(f"genmc.cli.{command}").run(request, expanded(output))
 
 
 @contextmanager

@@ -6,6 +6,7 @@ default stays with the code that uses it.
 
 import difflib
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -107,6 +108,11 @@ def renaming(rename: Callable[[str], str | None]) -> Iterator[None]:
         raise
 
 
+def expanded(path: str | Path) -> Path:
+    """Return a path with a leading ~ as the home folder, unless it starts a name such as "~scan.raw"."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on such a name)
+
+
 def number(value: Any) -> float:
     """Read a finite number, with a decimal point or a decimal comma."""
     text = str(value).strip()
@@ -148,7 +154,7 @@ def _parse(value: Any, declared: Field[Any], folder: Path) -> Any:
 
     def one(item: Any) -> Any:
         parsed = parse(item)
-        return folder / parsed.expanduser() if isinstance(parsed, Path) else parsed
+        return folder / expanded(parsed) if isinstance(parsed, Path) else parsed
 
     if not declared.metadata["many"]:
         return one(value)

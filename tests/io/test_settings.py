@@ -60,3 +60,7 @@ def test_a_mistake_names_its_setting(values, message):
 @pytest.mark.parametrize("pa", ["850_690_a.npy; 850_690_b.npy", "850/1.raw; 850/2.raw", "850_690.npy"])
 def test_names_that_do_not_tell_the_files_apart_leave_the_order_to_the_user(pa):
     assert build(ScanRequest, {"pa": pa, "wavelengths_nm": "690 850"}).wavelengths_nm == (690, 850)
+
+
+def test_a_tilde_is_the_home_folder_or_part_of_a_name():
+    assert build(ScanRequest, {"pa": "~/a.raw; ~scan.raw"}).pa == (Path.home() / "a.raw", Path("~scan.raw"))
