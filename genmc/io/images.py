@@ -41,10 +41,19 @@ class Images:
     top_mm: float
 
 
-def read_images(path: str | Path, **layout: Any) -> Images:
-    """Open a B-mode or reconstructed frames, with the fields of `Layout` as keywords."""
+def read_images(path: str | Path, *, linear: bool = False, **layout: Any) -> Images:
+    """Open a B-mode or, if they must be `linear` in pressure, reconstructed frames.
+
+    The other keywords are the fields of `Layout`.
+    """
     path, given = Path(path), Layout(**layout)
-    return place(path, open_picture(path, given.key, as_labels=False), given)
+    picture = open_picture(path, given.key, as_labels=False)
+    if linear and picture.for_display:
+        raise ValueError(
+            f"{path} is a picture made for display, but sO2 needs values linear in pressure. Give the "
+            "channel data, or the reconstructed values as an array, a volume or a greyscale TIFF."
+        )
+    return place(path, picture, given)
 
 
 def naming_layout(prefix: str) -> AbstractContextManager[None]:

@@ -45,6 +45,7 @@ class Picture:
         spacing_mm: The pitch along each stored axis, where the header has one.
         regions: The calibrated parts of an ultrasound DICOM.
         names: The names that a segmentation program gave to labels, or their colours in a palette.
+        for_display: The values are colours or screen brightness, and no measurement.
     """
 
     stored: StoredArray
@@ -52,6 +53,7 @@ class Picture:
     spacing_mm: tuple[float, ...] | None = None
     regions: tuple[Region, ...] = ()
     names: Mapping[int, str] = field(default_factory=dict)
+    for_display: bool = False
 
 
 def open_picture(path: Path, key: str | None, as_labels: bool) -> Picture:
@@ -105,7 +107,7 @@ def _open_volume(path: Path, as_labels: bool) -> Picture:
         return (_from_colour(values, as_labels) if parts in (3, 4) else values).T
 
     stored = StoredArray.loaded_whole(path, reader.GetSize(), load)
-    return Picture(stored, spacing_mm=reader.GetSpacing(), names=_label_names(header))
+    return Picture(stored, spacing_mm=reader.GetSpacing(), names=_label_names(header), for_display=parts > 1)
 
 
 def _check_nifti_size(path: Path, expected_bytes: float) -> None:
@@ -141,9 +143,11 @@ def _open_photo(path: Path, as_labels: bool) -> Picture:
     with Image.open(path) as image:
         shape = (getattr(image, "n_frames", 1), image.height, image.width)
         palette = bytes(image.getpalette() or ())
+        for_display = image.format != "TIFF" or len(image.getbands()) > 1 or image.mode == "P"
     colours = {label: f"#{palette[3 * label : 3 * label + 3].hex()}" for label in range(len(palette) // 3)}
     # Dots per inch describe a printout, so they are no pitch.
-    return Picture(StoredArray.loaded_whole(path, shape, load), "frame,depth,lateral", names=colours)
+    stored = StoredArray.loaded_whole(path, shape, load)
+    return Picture(stored, "frame,depth,lateral", names=colours, for_display=for_display)
 
 
 def _open_dicom(path: Path, as_labels: bool) -> Picture:
@@ -177,4 +181,5 @@ def _open_dicom(path: Path, as_labels: bool) -> Picture:
     )
     shape = (int(header.get("NumberOfFrames") or 1), header.Rows, header.Columns)
     spacing_mm = (1.0, *map(float, header.PixelSpacing)) if header.get("PixelSpacing") else None
-    return Picture(StoredArray.loaded_whole(path, shape, load), "frame,depth,lateral", spacing_mm, regions)
+    stored = StoredArray.loaded_whole(path, shape, load)
+    return Picture(stored, "frame,depth,lateral", spacing_mm, regions, for_display=True)

@@ -18,6 +18,7 @@ from genmc.oximetry.reconstruction import Acoustics
 from genmc.oximetry.scan import ChannelData, Images, Recording, Scan, check_wavelengths
 
 _PITCH_HINT = "It is 0.315 on the usual AcousticX probe, and 0.22 or 0.3 on others."
+_SOUND_SPEED = "sound_speed_m_per_s"
 _TIMING = ("sampling_mhz", "time_zero_samples", "blank_samples")
 
 
@@ -35,26 +36,26 @@ def read_scan(request: ScanRequest) -> tuple[Scan, Processing]:
         raise ValueError("Give `pa`: the photoacoustic files, one for each wavelength or one for all.")
     if len({path.resolve() for path in request.pa}) < len(request.pa):
         raise ValueError("`pa` names one file twice. Give each wavelength's own file.")
+    if request.us in request.pa and request.us_layout.key == request.pa_layout.key:
+        raise ValueError(f"{request.us} is both `pa` and `us`. Give the ultrasound's own file or `us_key`.")
     with naming_layout("pa_"):
-        geometry = given(request.array, "pitch_mm", *_TIMING)
+        geometry = given(request.array, "pitch_mm", *_TIMING) | given(request.acoustics, _SOUND_SPEED)
         files = [_open(path, request.pa_layout, geometry, ultrasound=False) for path in request.pa]
     recordings = [recording for file in files for recording in file.recordings]
     wavelengths_nm = _wavelengths_nm(request, files, len(recordings))
-    scan = Scan(wavelengths_nm, recordings, _energies(request, files, wavelengths_nm))
+    energies = _energies(request, files, wavelengths_nm)
+    if energies.ndim == 2:
+        energies = energies[:, int(request.pa_layout.frame or 0) :]
+    scan = Scan(wavelengths_nm, recordings, energies)
     if request.us is not None:
         scan = replace(scan, ultrasound=_ultrasound(request.us, request, recordings[0]))
-    stated = {name: value for name, value in files[0].stated.items() if name == "sound_speed_m_per_s"}
+    stated = {name: value for name, value in files[0].stated.items() if name == _SOUND_SPEED}
     return scan, Processing(Acoustics(**stated | given(request.acoustics)), **given(request.processing))
 
 
 def _open(path: Path, layout: Layout, geometry: Mapping[str, float], ultrasound: bool) -> _File:
     if not holds_channels(path, layout.axes, layout.key):
-        if not ultrasound and path.suffix.lower() in (".png", ".dcm"):
-            raise ValueError(
-                f"{path} is a picture made for display, but sO2 needs values linear in pressure. Give the "
-                "channel data, or the reconstructed values as an array, a volume or a TIFF."
-            )
-        images = read_images(path, **given(layout))
+        images = read_images(path, linear=not ultrasound, **given(layout))
         return _File(
             [Images(s, images.pixel_mm, (images.top_mm, 0.0)) for s in images.frames.by_wavelength()]
         )
@@ -64,6 +65,8 @@ def _open(path: Path, layout: Layout, geometry: Mapping[str, float], ultrasound:
     channels = replace(channels, stated={**channels.stated, **geometry})
     channels.require("pitch_mm", _PITCH_HINT if path.suffix.lower() == ".raw" else "")
     channels.require("sampling_mhz")
+    if _SOUND_SPEED in channels.implausible and not ultrasound:
+        channels.require(_SOUND_SPEED)
     settings = {f.name: channels.stated[f.name] for f in fields(ChannelData) if f.name in channels.stated}
     return _File(
         [ChannelData(stack, **settings) for stack in channels.frames.by_wavelength()], channels.stated
@@ -96,10 +99,12 @@ def _wavelengths_nm(request: ScanRequest, files: Sequence[_File], count: int) ->
             f"Give `wavelengths_nm`: one for each of the {count} photoacoustic recordings, in their order. "
             "The files do not state plausible ones, and which comes first varies between scanners."
         )
-    if stated and stated != list(wavelengths_nm) and sorted(stated) == sorted(wavelengths_nm):
+    # Typed energies go with typed wavelengths, or else with the rising order that anyone would assume.
+    typed_nm = request.wavelengths_nm or (sorted(stated) if len(set(request.energies or ())) > 1 else stated)
+    if stated and np.any(np.argsort(stated) != np.argsort(typed_nm)):
         raise ValueError(
-            f"The files state the wavelengths {stated}, in another order than `wavelengths_nm`. Leave it "
-            "out, and give any energies in the files' order."
+            f"The files hold {', then '.join(f'{nm:g}' for nm in stated)} nm. Give `wavelengths_nm` and any "
+            "`energies` in that order."
         )
     return check_wavelengths(wavelengths_nm)
 

@@ -12,6 +12,7 @@ from genmc.io.images import Layout, naming_layout
 from genmc.io.masks import read_mask
 from genmc.io.measurements import read_properties, read_skin_lines, read_spectra
 from genmc.io.pictures import COLOUR_FLAG
+from genmc.io.plausibility import check_anatomy, check_regions
 from genmc.io.requests import ScanRequest, TissueRequest, UnmixingRequest
 from genmc.io.settings import given
 from genmc.optics import Medium
@@ -24,6 +25,7 @@ def read_anatomy(path: Path, layout: Layout, tissue: TissueRequest, layers: Laye
     mask = read_mask(path, **given(layout))
     hint = f"Write label=role, with roles from {', '.join(Role)}."
     roles = {label: Role(role) for label, role in mask.assign(dict(tissue.roles), hint).items()}
+    check_anatomy(path, mask.labels, roles)
     return from_mask(mask.labels, roles, mask.pixel_mm, layers or _layers(tissue, UnmixingRequest())[0])
 
 
@@ -92,6 +94,7 @@ def _vessels(path: Path, request: ScanRequest) -> Images:
     if not 0 < regions[chosen].min() <= regions.max() < COLOUR_FLAG:
         # A region is named by its number, which a colour has not.
         regions[chosen] = 1 + np.unique_inverse(regions[chosen]).inverse_indices
+    check_regions(path, regions)
     return Images(regions[None], (mask.pixel_mm, mask.pixel_mm))
 
 

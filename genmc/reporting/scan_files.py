@@ -1,18 +1,22 @@
 """From a scan's files to its report, in one call."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from genmc.io.atomic import new_folder
+from genmc.io.plausibility import check_pressures
 from genmc.io.requests import MONTE_CARLO, ScanRequest
 from genmc.io.settings import flatten, given
+from genmc.io.stack import Stack
 from genmc.optics import Probe
-from genmc.oximetry import Measurement, Result, TissueModel, estimate, measure
+from genmc.oximetry import ChannelData, Images, Measurement, Result, Scan, TissueModel, estimate, measure
 from genmc.oximetry.files import read_scan
 from genmc.oximetry.files_light import LightSource
 from genmc.oximetry.files_tissue import read_outlines, read_tissue_model
+from genmc.oximetry.pipeline import check_draws
 from genmc.reporting.scan_report import write_report
 
 
@@ -29,9 +33,13 @@ def analyse_files(request: ScanRequest, output: str | Path | None = None, progre
     model = read_tissue_model(request, scan.wavelengths_nm, outlines)
     model.check(scan.wavelengths_nm, outlines.anatomy)
     light, options = LightSource(request.light, progress), given(request.unmixing, "interval_draws", "clip")
+    check_draws(options.get("interval_draws", 0))
     surrogate = None if request.method == MONTE_CARLO else light.surrogate()
     with nullcontext() if output is None else new_folder(output) as folder:
+        images = [each.frames for each in scan.photoacoustic if isinstance(each, Images)]
+        notes = check_pressures([frames for frames in images if isinstance(frames, Stack)])
         measurement = measure(scan, processing, outlines, progress)
+        measurement = replace(measurement, notes=(*notes, *measurement.notes))
         if surrogate:
             result = estimate(measurement, model, surrogate.predict, **options)
             source = f"The fluence is that of a {surrogate.card.generator} surrogate"
@@ -40,7 +48,8 @@ def analyse_files(request: ScanRequest, output: str | Path | None = None, progre
             result = _by_monte_carlo(measurement, model, light, options)
             source = f"The fluence is from Monte Carlo, with {light.photons:,} photons for each map."
         if folder is not None:
-            write_report(result, folder, [source, _describe(light.probe)], flatten(request))
+            assumptions = [source, _describe_probe(light.probe), *_describe_scan(scan, measurement)]
+            write_report(result, folder, assumptions, flatten(request))
     return result
 
 
@@ -59,9 +68,21 @@ def _by_monte_carlo(
     return estimate(measurement, model, light.monte_carlo, interval_fluence=quick, **options)
 
 
-def _describe(probe: Probe) -> str:
+def _describe_probe(probe: Probe) -> str:
     rows_mm = ", ".join(f"{row_mm:g}" for row_mm in probe.row_elevations_mm)
     return (
         f"The light comes from {len(probe.emitters())} emitters, in rows {rows_mm} mm from the imaging "
         f"plane, at {probe.tilt_deg:g}° to the face."
     )
+
+
+def _describe_scan(scan: Scan, measurement: Measurement) -> Iterator[str]:
+    """State the values in use, since those from a file's header or a CSV are among no flags."""
+    pulses = zip(measurement.energies, measurement.wavelengths_nm, strict=True)
+    yield f"The mean pulse energy is {', '.join(f'{energy:.4g} at {nm:g} nm' for energy, nm in pulses)}."
+    yield f"Frames at each wavelength: {scan.frame_count}; blocks after averaging: {len(measurement.motion)}."
+    if isinstance(first := scan.photoacoustic[0], ChannelData):
+        yield (
+            f"The array's pitch is {first.pitch_mm:g} mm. It samples at {first.sampling_mhz:g} MHz, and the "
+            f"light fires at sample {first.time_zero_samples:g}."
+        )

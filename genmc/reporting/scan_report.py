@@ -122,6 +122,6 @@ def _data_address(figure: Figure | None) -> str | None:
 
 def _shown(value: object) -> str:
     if isinstance(value, tuple):
-        return ", ".join(map(_shown, value))
+        return ", ".join("=".join(item) if isinstance(item, tuple) else _shown(item) for item in value)
     # Reports get passed on, and folders are often named after people.
     return value.name if isinstance(value, Path) else f"{value:g}" if isinstance(value, float) else str(value)

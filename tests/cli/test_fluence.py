@@ -59,12 +59,13 @@ def test_a_bad_probe_file_gets_one_message(refused, text, message):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("fluence", "required: mask"),
+        ("fluence --pixel-mm 0.1 limb.png", "required: mask, before the flags"),
         ("fluence limb.png", "Give --pixel-mm"),
         ("fluence limb.png --pixel-mm 0.1 --roles 1=skin 2=fat 3=vein", "0 (10000 pixels)"),
         (COMMAND.replace("vein", "bone"), "'bone' is not a role"),
         (f"{COMMAND} 3=artery", "--roles makes 3 both vein and artery"),
         (COMMAND.replace("--skin-type III", ""), "--skin-type is missing. Give the Fitzpatrick type"),
+        (f"{COMMAND} --axes=-depth,lateral", "along its bottom edge"),
         (f"{COMMAND} --pixel-mm 100", "Give --pixel-mm"),
         (f"{COMMAND.replace('0.1', '0.5')} -o out", "use Monte Carlo"),
         (f"{COMMAND} --wavelengths-nm 532", "outside 650 to 1000"),

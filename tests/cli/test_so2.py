@@ -3,15 +3,18 @@ import errno
 import re
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from PIL import Image
 from scipy.io import loadmat
+from scipy.ndimage import gaussian_filter
 
 from genmc.io.channels import append_raw
 from genmc.io.requests import ScanRequest
 from genmc.io.settings import build
 from genmc.optics.spectra import deoxyhaemoglobin, oxyhaemoglobin
+from genmc.oximetry.files import read_scan
 from genmc.reporting import scan_report
 from genmc.reporting.scan_files import analyse_files
 
@@ -68,6 +71,7 @@ def test_the_command_writes_a_page_that_stands_alone_and_files_that_agree(genmc)
 
     page = Path("Zoë = 1/report.html").read_text(encoding="utf-8")
     assert all(f"{float(row['sO2 (%)']):.1f}" in text for text in (page, printed))
+    assert "The mean pulse energy is 1 at 690 nm, 1 at 850 nm." in page
     assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * 3
     with np.load("Zoë = 1/maps.npz") as maps:
         assert np.nanmedian(maps["so2"]) == pytest.approx(0.6, abs=0.03)
@@ -88,6 +92,43 @@ def test_half_the_energy_and_signal_and_either_order_give_the_same_so2(signals):
     assert [reading.so2 for reading in alike] == pytest.approx([vein().so2] * 4, abs=1e-4)
 
 
+def test_one_chosen_frame_takes_its_own_pulse_energy(signals):
+    np.save("bright.npy", signals[0] * np.array([1, 1, 1, 2])[:, None, None])
+    pulses = "".join(f"{frame},690,{1 + (frame == 3)}\n{frame},850,1\n" for frame in range(4))
+    Path("pulses.csv").write_text(f"frame,wavelength_nm,energy\n{pulses}")
+    reading = vein(pa="bright.npy; 850.npy", energies="pulses.csv", pa_frame=3)
+    assert reading.so2 == pytest.approx(0.6, abs=0.02)
+
+
+def test_a_header_is_neither_contradicted_nor_ignored_in_silence():
+    with h5py.File("scan.hdf5", "w") as file:
+        file["binary_time_series_data"] = np.zeros((16, 64, 2, 1))
+        file["meta_data/acquisition_wavelengths"] = [850, 700]
+        file["meta_data/speed_of_sound"] = 1.54
+
+    def read(**values):
+        return read_scan(
+            build(ScanRequest, {"pa": "scan.hdf5", "pitch_mm": 0.3, "sampling_mhz": 40} | values)
+        )
+
+    with pytest.raises(ValueError, match=r"Give `sound_speed_m_per_s`: scan\.hdf5 states 1\.54"):
+        read(energies="1 1")
+    for typed in ({"energies": "1 3"}, {"energies": "1 1", "wavelengths_nm": "690 850"}):
+        with pytest.raises(ValueError, match="hold 850, then 700 nm"):
+            read(sound_speed_m_per_s=1500, **typed)
+    assert read(sound_speed_m_per_s=1500, energies="1 1")[0].wavelengths_nm == (850, 700)
+    scan, processing = read(sound_speed_m_per_s=1500, energies="3 1", wavelengths_nm="850 690")
+    assert (scan.wavelengths_nm, processing.acoustics.sound_speed_m_per_s) == ((850, 690), 1500)
+
+
+def test_a_tiff_of_values_is_read_and_one_of_colours_is_refused(refused, signals):
+    for name, frames in zip(("a.tif", "b.tif"), signals, strict=True):
+        Image.fromarray(frames[0]).save(name)
+    assert vein(pa="a.tif; b.tif").so2 == pytest.approx(0.6, abs=0.02)
+    Image.open("bmode.png").convert("RGB").save("b.tif")
+    assert "b.tif is a picture made for display" in refused(command(pa="a.tif b.tif"))
+
+
 def test_images_on_different_grids_are_aligned_by_coordinates(signals):
     np.save("deep.npy", signals[:, :, 30:])
     moved = {"pa": "deep.npy", "pa_axes": "wavelength,frame,depth,lateral", "pa_top_mm": 3}
@@ -103,6 +144,43 @@ def test_a_mask_or_drawn_regions_give_the_vessel():
     drawn = vein(vessels="limb.png", mask_pixel_mm=0.1, vessel_labels="3")
     assert (masked.vessel.name, drawn.vessel.name) == ("Vein", "Region 3")
     assert (masked.so2, drawn.so2) == pytest.approx((0.6, 0.6), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (lambda limb: limb, "would fill 69 %"),
+        (lambda limb: 255 * (limb != 3), "would fill 100 %"),
+        (lambda limb: gaussian_filter(255.0 * (limb == 3), 0.5), "as smoothed edges leave"),
+    ],
+)
+def test_regions_that_are_no_vessels_are_refused(refused, limb, draw, message):
+    Image.fromarray(draw(limb).astype(np.uint8)).save("regions.png")
+    assert message in refused(command(vessels="regions.png", mask_pixel_mm="0.1"))
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (np.flipud, "along its bottom edge, but the probe is at the top. Check --mask-axes"),
+        (np.transpose, "along its left edge"),
+        (lambda limb: limb * (limb != 2), "nothing but gel around its skin and vessels"),
+    ],
+)
+def test_a_mask_that_is_turned_or_lacks_its_tissue_is_refused(refused, limb, draw, message):
+    Image.fromarray(draw(limb)).save("mask.png")
+    roles = "0=gel 1=skin 2=soft_tissue 3=vein"
+    assert message in refused(command(skin_line="", mask="mask.png", mask_pixel_mm="0.1", roles=roles))
+
+
+def test_images_in_decibels_are_refused_and_those_scaled_one_by_one_are_questioned(refused, signals):
+    assert not analysed().notes
+    scaled = np.abs(signals) / np.abs(signals).max(axis=(1, 2, 3), keepdims=True)
+    stacked = {"pa": "both.npy", "pa_axes": "wavelength,frame,depth,lateral"}
+    np.save("both.npy", scaled)
+    assert "peak at 1 at every wavelength" in analysed(**stacked).notes[0]
+    np.save("both.npy", 20 * np.log10(scaled.clip(1e-3)))
+    assert "as in decibels" in refused(command(**stacked))
 
 
 def test_measured_properties_replace_the_recipe():
@@ -179,6 +257,8 @@ def test_a_scan_without_vessels_still_gets_a_report(genmc):
         ({"pa": "690.npy nothing.npy"}, "nothing.npy: No such file"),
         ({"pa": "690.npy ."}, "Is a directory"),
         ({"pa": "bmode.png limb.png"}, "linear in pressure"),
+        ({"us": "690.npy"}, "is both --pa and --us"),
+        ({"interval_draws": "2"}, "--interval-draws is 2"),
         ({"pa_axes": ""}, "Give --pa-axes"),
         ({"pa_axes": "depth,lateral,frame"}, "Check their pitch, sampling rate and axes"),
         ({"pa_axes": "frame,channel,time"}, "--pa-pixel-mm is for images"),
