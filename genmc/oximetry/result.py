@@ -27,7 +27,7 @@ class Reading:
     """One vessel's saturation, as fractions. All are NaN unless it is `reported`.
 
     Attributes:
-        reported: It has light, and meets the signal-to-noise criterion.
+        reported: It has light, lies clear of the skin, and meets the signal-to-noise criterion.
         interval: The 90 % interval of `so2`, or NaN if none was asked for.
         by_method: LU, LU* and FC, from the mean signal over all frames.
         frames: The same, as (frame,) arrays.
@@ -95,12 +95,24 @@ class Result:
             notes.append("The spectra are not in 1/mm, so the vessels' own absorption is not compensated.")
         names: dict[str, list[str]] = defaultdict(list)
         unclipped = self.lighting.read(self.measurement.mean_signals)
-        for reading, *values in zip(self.readings, unclipped, self.lighting.so2, self.margins, strict=True):
+        columns = unclipped, self.lighting.so2, self.margins, self._in_skin
+        for reading, *values in zip(self.readings, *columns, strict=True):
             for remark in self._remarks(reading, *values):
                 names[remark].append(reading.vessel.name)
         return notes + [f"{', '.join(named)}: {remark}" for remark, named in names.items()]
 
-    def _remarks(self, reading: Reading, unclipped: float, filled: float, margin: float) -> Iterator[str]:
+    @cached_property
+    def _in_skin(self) -> NDArray[np.bool_]:
+        measurement = self.measurement
+        deep = under_skin(self.tissues[0].shape, measurement.skin_mm)
+        return np.array([footprint.mean(deep) < 0.5 for footprint in measurement.footprints], bool)
+
+    def _remarks(
+        self, reading: Reading, unclipped: float, filled: float, margin: float, in_skin: bool
+    ) -> Iterator[str]:
+        if in_skin:
+            yield "the signal is the skin's own, so there is no reading. Check the drawing."
+            return
         if not reading.reported:
             least_db = self.measurement.processing.min_snr_db
             cause = f"the signal is under {least_db:g} dB" if reading.snr_db < least_db else "no light"
@@ -124,6 +136,7 @@ class Result:
         signals = np.concatenate([measurement.mean_signals[:, None], measurement.signals], axis=1)
         unclipped = self.lighting.read(signals)
         reported = (measurement.snr_db >= measurement.processing.min_snr_db) & np.isfinite(unclipped[:, 0])
+        reported &= ~self._in_skin
         plain = {method: self._uncompensated(signals.T, method).T for method in METHODS[:2]}
         shares = {
             method: np.where(reported[:, None], values, np.nan)

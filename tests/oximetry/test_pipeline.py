@@ -185,6 +185,13 @@ def test_drawn_vessels_end_with_their_mask_and_any_outside_the_field_are_said(su
     assert "`field_mm`" in measurement.notes[0]
 
 
+def test_a_region_drawn_on_the_skin_has_no_reading(subject, scan, model, fading):
+    skin = Images(subject.anatomy.mask(Role.EPIDERMIS, Role.DERMIS)[None, :, 200:216], (0.1, 0.1))
+    result = analyse(scan, model, fading, BLOCKS, Outlines(vessels=skin), interval_draws=0)
+    assert np.isnan(so2(result)).all()
+    assert "skin's own" in result.notes[0]
+
+
 def test_images_on_different_grids_align_by_coordinates(subject, scan, measurement, model, fading):
     acoustics = measurement.processing.acoustics
     frames = [
