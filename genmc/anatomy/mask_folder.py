@@ -15,6 +15,7 @@ from genmc.anatomy.sources import Drawn, OnGrid
 from genmc.io.images import Layout, read_images
 from genmc.io.masks import read_mask
 from genmc.io.pictures import PICTURE_SUFFIXES
+from genmc.io.plausibility import check_anatomy
 from genmc.optics.recipes import Role
 
 _HINT = "Settings of the files go in anatomy.layout, and roles in '+anatomy.roles={0: gel, 1: skin}'."
@@ -87,6 +88,7 @@ class MaskFolder(OnGrid):
             layout["frame"] = int(rng.integers(len(read_images(path, **layout).frames)))
         mask = read_mask(path, **layout)
         roles = {label: Role(role) for label, role in mask.assign(self.roles).items()}
+        check_anatomy(path, mask.labels, roles)
         anatomy = Anatomy(mask.labels, roles, mask.pixel_mm)
         # An epidermis that we add is painted on the final grid, and one that was drawn is carried over to it.
         anatomy = anatomy.resampled(self.shape, self.pixel_mm)

@@ -78,6 +78,12 @@ def test_masks_are_found_under_the_home_folder_and_hidden_copies_are_not(tmp_pat
     assert mask_folder("~/.masks").files == [tmp_path / ".masks" / "a.png"]
 
 
+def test_a_mask_on_its_side_is_refused(tmp_path, labels):
+    Image.fromarray(labels.T).save(tmp_path / "a.png")
+    with pytest.raises(ValueError, match="left edge"):
+        mask_folder(tmp_path)
+
+
 def test_a_volume_gives_its_slices(tmp_path, labels):
     np.save(tmp_path / "leg.npy", np.stack([labels[:60], labels[10:70]]))
     drawn = draws(mask_folder(tmp_path, axes="frame,depth,lateral"), 8)

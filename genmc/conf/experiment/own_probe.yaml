@@ -6,9 +6,11 @@ defaults:
 
 data:
   name: own_probe
-  anatomies: 900
+  anatomies: 1200
   settings: 4
   photons: 2e5
+  optics: physiological
+  workers: 2
 test:
   anatomies: 10
   photons: 6e6
@@ -22,7 +24,7 @@ init: shipped
 generator:
   beam_photons: 2e7
 optimizer:
-  lr: 3.0e-4
+  lr: 4.0e-4
   weight_decay: 0.15
   refresh_steps: 200
 loss:
@@ -30,8 +32,8 @@ loss:
 batch_size: 4
 onnx: true
 trainer:
-  max_epochs: 4
-  max_time: {minutes: 10}
+  max_epochs: 5
+  max_time: {minutes: 11}
   limit_val_batches: 32
 runs:
   tuned: []
