@@ -30,6 +30,11 @@ def resample(
     ratio = round(new_pixel_mm / pixel_mm, 9)
     if ratio == 1 and (rows, columns) == shape:
         return maps
+    margin, off_centre = divmod(shape[1] - columns, 2)
+    if ratio == 1 and not off_centre:  # The pixels line up, so nothing is averaged.
+        kept = maps[..., : shape[0], max(-margin, 0) : columns + min(margin, 0)]
+        padding = [(0, shape[0] - kept.shape[-2]), (max(margin, 0),) * 2]
+        return np.pad(kept, [(0, 0)] * len(leading) + padding, mode="edge")
     down = _overlaps(rows, shape[0], ratio, smooth, centred=False)
     across = _overlaps(columns, shape[1], ratio, smooth, centred=True)
     resampled = np.empty((*leading, *shape), np.float32)

@@ -53,8 +53,6 @@ class Coverage:
         media = tissue.table.T
         columns = media[:2].take(tissue.index[:, :: _stride(tissue.shape[1])], axis=1)
         for name, values in _measure(media, columns, tissue.shape, tissue.pixel_mm).items():
-            if name == _GEL and name not in self.ranges:  # A card need not state it.
-                continue
             low, high = self.ranges.get(name, (math.inf, -math.inf))
             if outside := [value for value in values if not low - 1e-6 <= value <= high + 1e-6]:
                 trained = f"on {low:g} to {high:g}" if name in self.ranges else "without any"

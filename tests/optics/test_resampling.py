@@ -19,6 +19,14 @@ def test_a_larger_field_continues_the_edges_about_the_probe():
     np.testing.assert_allclose(resample(maps, 0.1, (8, 8), 0.1), expected, rtol=1e-6)
 
 
+def test_a_smaller_field_is_cut_about_the_probe():
+    maps = np.random.default_rng(0).random((5, 8)).astype(np.float32)
+    np.testing.assert_array_equal(resample(maps, 0.1, (3, 4), 0.1), maps[:3, 2:6])
+    np.testing.assert_allclose(
+        resample(maps, 0.1, (3, 3), 0.1), (maps[:3, 2:5] + maps[:3, 3:6]) / 2, rtol=1e-6
+    )
+
+
 def test_smooth_resampling_follows_a_ramp_between_old_pixels():
     ramp = np.tile((np.arange(10)[:, None] + 0.5) * 0.4, (1, 3))
     fine = resample(ramp, 0.4, (40, 12), 0.1, smooth=True)
