@@ -7,7 +7,7 @@ defaults:
 trainer:
   max_epochs: 1
   max_time: null
-small: [generator=genmc_fast, generator.beam_photons=1e7, optimizer=adamw, batch_size=1, scale=per_cm2]
+small: [generator=genmc_fast, generator.beam_photons=1e7, optimizer=adamw, optimizer.lr=4e-4, batch_size=1, scale=per_cm2]
 runs:
   GenMC: null
   UNet: null

@@ -37,7 +37,7 @@ runs:
   GenMC: [generator=genmc, "${hurried}", "discriminator.width=${width}"]
   UNet: [generator=unet, "${hurried}"]
   Pix2Pix: [generator=pix2pix, "${hurried}", "discriminator.width=${width}"]
-  genmc_fast: [generator=genmc_fast, generator.beam_photons=1e7, optimizer=adamw, batch_size=1]
+  genmc_fast: [generator=genmc_fast, generator.beam_photons=1e7, optimizer=adamw, optimizer.lr=4e-4, batch_size=1]
 
 simulate: true
 studies: [learning, fluence_maps, vessel_so2, scores]
