@@ -6,7 +6,7 @@ from genmc.transport import BuiltinEngine
 
 
 def test_tiny_cohorts_are_scored(tmp_path):
-    sizes = {"subjects": 1, "first_seed": 12, "photons": 2e5, "frames": 2, "threads": 2}
+    sizes = {"subjects": 1, "first_seed": 12, "photons": 2e6, "frames": 2, "threads": 2}
     materials = Materials(load_models(["shipped"], "cpu"), BuiltinEngine(), tmp_path / "light")
     results = Results(tmp_path)
     OximetryAccuracy(**sizes).run(materials, results)
@@ -14,6 +14,6 @@ def test_tiny_cohorts_are_scored(tmp_path):
 
     scores = {row["Score"]: row for row in results.tables["oximetry_accuracy"].records()}
     assert scores["Reported (%)"]["Narrow"] == 100
-    assert scores["FC error (points)"]["Narrow median"] < 8
+    assert scores["FC error (points)"]["Narrow median"] < 5
     assert results.tables["oximetry_fc_mc"].records()[0]["Vessels"] == 3
     assert len((tmp_path / "oximetry_vessels.csv").read_text().splitlines()) == 1 + 9
