@@ -159,8 +159,7 @@ class Optics:
         count = len(self._matrix)
         fluence = np.stack([sum(maps[start + count :: count], maps[start]) for start in range(count)])
         fluence /= len(self._anatomies)
-        squared = fluence**2
-        at_vessels = np.sqrt([footprint.mean(squared) for footprint in self.measurement.footprints])
+        at_vessels = np.array([footprint.light(fluence) for footprint in self.measurement.footprints])
         # A wall's signal is the step in absorption across it.
         matrices = self._matrix - around[:, :, None]
         return Lighting(so2, tuple(tissues[:count]), fluence, at_vessels.reshape(-1, count), matrices)
@@ -174,7 +173,7 @@ class Lighting:
         so2: (vessel,) saturation that the vessels were filled with.
         tissues: One for each wavelength; the first anatomy's, if fluence was averaged over several.
         fluence: (wavelength, depth, lateral).
-        at_vessels: (vessel, wavelength) fluence where each one's signal is read.
+        at_vessels: (vessel, wavelength) fluence where each one's signal arose.
         matrices: (vessel, wavelength, 2) spectra to unmix each with.
     """
 

@@ -13,6 +13,7 @@ from genmc.oximetry.reconstruction import PIXEL_MM
 MAX_VESSELS = 100
 UNDER_SKIN_MM = 0.8
 MIN_LENGTH = 40  # In pixels, of a vessel that runs along the image.
+BLUR = 2  # In pixels, how far a wall's signal spreads to either side of it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ class Footprint:
     weights: NDArray[np.floating]
     around: NDArray[np.intp]
     """Nearby pixels, which show the clutter that the vessel lies in."""
+    origins: NDArray[np.intp]
+    """(2, pixel) the two pixels between which each one's signal arose: across the nearest wall, or itself."""
 
     @classmethod
     def of(cls, vessel: Vessel, strength: NDArray[np.floating]) -> "Footprint":
@@ -71,14 +74,39 @@ class Footprint:
         local = np.maximum(smoothed(strength[box]), 1e-30)
         rows, columns = np.indices(local.shape)
         flat = (box[0].start + rows) * strength.shape[1] + box[1].start + columns
-        chosen = (distance <= 2) & (local >= local[distance <= 2].max() / 4)
+        chosen = (distance <= BLUR) & (local >= local[distance <= BLUR].max() / 4)
         ring = distance > min(5, distance.max() - 1)
         weights = local[chosen].astype(np.float64)
-        return cls(flat[chosen], weights / weights.sum(), flat[ring])
+        origins = [flat[*places] for places in _across_wall(vessel.region[box], np.array(chosen.nonzero()))]
+        return cls(flat[chosen], weights / weights.sum(), flat[ring], np.stack(origins))
 
     def mean(self, images: NDArray) -> NDArray[np.float64]:
         """Return the weighted mean of each of some (..., depth, lateral) images."""
         return images.reshape(*images.shape[:-2], -1)[..., self.pixels] @ self.weights
+
+    def light(self, fluence: NDArray) -> NDArray[np.float64]:
+        """Return the root mean square of (..., depth, lateral) fluence where the signal arose.
+
+        Blur carries a wall's signal to pixels that the vessel's own absorption shades more, or less.
+        """
+        either_side = fluence.reshape(*fluence.shape[:-2], -1)[..., self.origins]
+        return np.sqrt(either_side.mean(axis=-2, dtype=np.float64) ** 2 @ self.weights)
+
+
+def _across_wall(region: NDArray[np.bool_], places: NDArray[np.intp]) -> tuple[NDArray, NDArray]:
+    """Return the neighbours on the two sides of the wall that is nearest to each of (2, pixel) places.
+
+    A place that no wall's blur reaches is given twice.
+    """
+    in_lumen, around = (
+        ndimage.distance_transform_edt(side, return_distances=False, return_indices=True)[:, *places]
+        for side in (~region, region)
+    )
+    far_side = np.where(region[*places], around, in_lumen)
+    distance = np.hypot(*(places - far_side))
+    near_side = far_side + np.rint((places - far_side) / distance).astype(np.intp)
+    blurred = (distance <= BLUR + 0.5) & ~region.all()
+    return np.where(blurred, near_side, places), np.where(blurred, far_side, places)
 
 
 def under_skin(shape: tuple[int, int], skin_mm: NDArray[np.floating]) -> NDArray[np.bool_]:

@@ -23,6 +23,7 @@ from genmc.oximetry import (
 )
 from genmc.scanner import WAVELENGTHS_NM, Scanner, tube_phantom
 from genmc.scanner.specimen import LATERALS_MM
+from genmc.surrogate import Surrogate
 
 BLOCKS = Processing(block_frames=2)
 
@@ -222,6 +223,15 @@ def test_tubes_in_a_phantom_read_their_q(fading):
     scan = Scanner(noise=1).scan(phantom, fading([phantom.tissue(nm) for nm in WAVELENGTHS_NM]), frames=2)
     result = analyse(scan, phantom.model, fading, Processing(phantom.acoustics, 1), interval_draws=0)
     assert [r.so2 for r in result.readings if r.reported] == pytest.approx([0.25] * 4, abs=0.02)
+
+
+def test_blur_beside_a_dark_tube_does_not_bias_its_reading():
+    phantom, source = tube_phantom(0.95), Surrogate.load().predict
+    scan = Scanner(noise=0).scan(
+        phantom, np.stack(source([phantom.tissue(nm) for nm in WAVELENGTHS_NM])), frames=1
+    )
+    result = analyse(scan, phantom.model, source, Processing(phantom.acoustics, 1), interval_draws=0)
+    assert abs(errors(phantom, result).mean()) < 0.012
 
 
 def test_a_stream_settles_on_the_truth(subject, scan, model, fading):
