@@ -10,21 +10,25 @@ defaults:
 
 data:
   name: ablations
-  anatomies: 200
+  anatomies: 100
   settings: 8
-  photons: 3e6
+  photons: 1e6
   storage: bfloat16
 test:
   name: ablations_test
   anatomies: 16
-  photons: 2e7
+  photons: 1e7
 
-width: 16  # 64 is the paper's.
+width: 8  # 64 is the paper's.
+optimizer:
+  lr: 1e-3  # The paper's 2e-4 hardly moves a network in 640 steps.
+schedule:
+  final_factor: 0.0
 trainer:
   max_epochs: 1
   precision: auto
   limit_val_batches: 32
-  val_check_interval: 0.25
+  val_check_interval: 0.5
 seeds: [0, 1, 2]
 runs:
   Pix2Pix: null
@@ -37,5 +41,6 @@ runs:
   # Batch norm as it usually acts in evaluation, which training at batch 1 never sees.
   UNet with running statistics: ["${runs.UNet}", generator.norm=batch]
 
+jobs: 2
 studies: [learning, ablations]
 results_dir: results/ablations

@@ -18,6 +18,7 @@ test:
 
 width: 16
 trainer:
-  max_epochs: 4
+  max_epochs: 2
   precision: auto
+jobs: 2
 results_dir: results/paper_cpu
