@@ -4,13 +4,10 @@ The large set has few photons, which changes its time and not its memory. It nee
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from processes import measure
 from tabulate import tabulate
 
 SIMULATE, TRAIN = (str(Path(__file__).parents[1] / script) for script in ("simulate.py", "train.py"))
@@ -32,16 +29,6 @@ for part in split(samples.anatomy_ids):
 """
 
 
-def measure(arguments: list[str], folder: str) -> tuple[float, float]:
-    """Return the seconds and the peak MB of a new Python process."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments} failed.")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--anatomies", type=int, default=365)
@@ -53,11 +40,11 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             writing = measure([SIMULATE, *args.overrides, *sizes, "data.path=set"], folder)
             reading = measure(["-c", READ_EVERY_MAP, "set"], folder)
-            _, training_mb = measure(
-                [TRAIN, *args.overrides, *sizes, "data.path=set", *SHORT_TRAINING], folder
-            )
+            training = measure([TRAIN, *args.overrides, *sizes, "data.path=set", *SHORT_TRAINING], folder)
             size_gb = sum(path.stat().st_size for path in Path(folder).rglob("*.h5")) / 1e9
-        rows.append([16 * anatomies, anatomies, photons, *writing, *reading, training_mb, size_gb])
+        rows.append(
+            [16 * anatomies, anatomies, photons, *writing[:2], *reading[:2], training.peak_mb, size_gb]
+        )
     costs = ["Simulate, s", "Its peak, MB", "Read all, s", "Its peak, MB", "Training peak, MB", "Disk, GB"]
     headers = ["Maps", "Anatomies", "Photons", *costs]
     print(tabulate(rows, headers, "github", floatfmt=[".0f"] * 8 + [".1f"], intfmt=","))
