@@ -1,23 +1,22 @@
 """A dataset's settings, checked, and the case that each number stands for."""
 
-import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from genmc.anatomy.mask_folder import MaskFolder
-from genmc.anatomy.sources import Drawn, Limbs, PaperLayers, Wide
+from genmc.anatomy.sources import Drawn, Limbs, PaperLayers, Source, Wide
 from genmc.anatomy.unseen import HeldOut, Sites
 from genmc.datasets.case import STORAGES, Case, pack
 from genmc.datasets.optics import OPTICS, Optics
 from genmc.optics import PAPER_BOX, Domain, Medium, Probe, Tissue
-from genmc.optics.checks import check_count, check_flag
+from genmc.optics.checks import call_with, check_choice, check_count, check_flag, choose
 from genmc.optics.spectra import check_wavelengths
-from genmc.transport import Engine, Scene
+from genmc.transport import BuiltinEngine, CudaEngine, Engine, Scene
 from genmc.transport.engine import MAX_PHOTONS
+from genmc.transport.mcx import McxEngine
 
 MAX_ANATOMIES = 1_000_000
 MAX_SETTINGS = 256
@@ -33,8 +32,7 @@ SOURCES = {
 }
 PROBES: Mapping[str, Callable[..., Probe]] = {"rows": Probe, "fibre_bundle": Probe.fibre_bundle}
 DOMAINS: Mapping[str, Callable[..., Domain]] = {"custom": Domain, "paper_box": lambda: PAPER_BOX}
-# Imported on use, since each needs libraries of its own.
-ENGINES = {"builtin": "BuiltinEngine", "cuda": "CudaEngine", "mcx": "McxEngine"}
+ENGINES = {"builtin": BuiltinEngine, "cuda": CudaEngine, "mcx": McxEngine}
 
 
 @dataclass(frozen=True)
@@ -63,8 +61,8 @@ class Sizes:
             object.__setattr__(self, name, check_count(f"data.{name}", getattr(self, name), low, high))
         check_count("data.batches", self.batches, 1, self.photons, "Each batch needs a photon.")
         check_flag("data.test_only", self.test_only)
-        _check_choice("data.optics", self.optics, OPTICS)
-        _check_choice("data.storage", self.storage, STORAGES)
+        check_choice("data.optics", self.optics, OPTICS)
+        check_choice("data.storage", self.storage, STORAGES)
         if self.wavelengths_nm is not None:
             wavelengths_nm = tuple(np.unique(check_wavelengths(self.wavelengths_nm)).tolist())
             check_count("The number of data.wavelengths_nm", len(wavelengths_nm), 1, 9)
@@ -88,12 +86,12 @@ class Recipe:
             raise ValueError(f"data={data['name']} reads existing files, so there is nothing to simulate.")
         shaping = [field.name for field in fields(Sizes)]
         for key in data:  # A preset's mistyped key is merged in without a word.
-            _check_choice("A key of data", key, [*shaping, *_OTHER_DATA_KEYS])
+            check_choice("A key of data", key, [*shaping, *_OTHER_DATA_KEYS])
         self.sizes = Sizes(**{key: data[key] for key in shaping})
         self.probe: Probe = build("probe", config["probe"], PROBES)
         self.domain: Domain = build("data.domain", data["domain"], DOMAINS)
-        self.engine: Engine = build_engine(config["engine"])
-        self.source = build("anatomy", config["anatomy"], SOURCES)
+        self.engine = build_engine(config["engine"])
+        self.source: Source = build("anatomy", config["anatomy"], SOURCES)
         self._kinds = {group: config[group]["kind"] for group in ("anatomy", "engine")}
         self._wavelengths_nm = self.sizes.wavelengths_nm or (None,)
         self.cases = self.sizes.anatomies * len(self._wavelengths_nm)
@@ -111,7 +109,7 @@ class Recipe:
         """Draw a case's anatomy and optics. Its other wavelengths get the same anatomy and people."""
         anatomy_number, position = divmod(number, len(self._wavelengths_nm))
         rng = np.random.default_rng([anatomy_number, self.sizes.seed])
-        drawn: Drawn = self.source.draw(rng, anatomy_number)
+        drawn = self.source.draw(rng, anatomy_number)
         anatomy, sizes = drawn.anatomy, self.sizes
         optics = OPTICS[sizes.optics](rng, anatomy, sizes.settings, self._wavelengths_nm[position])
         media = {label: Medium(*row) for label, row in zip(anatomy.roles, optics.tables[0], strict=True)}
@@ -121,6 +119,7 @@ class Recipe:
     def simulate(self, number: int, progress: bool = False) -> Case:
         """Return a case. It depends on the settings and its number alone, never on what ran before it."""
         drawn, optics, scene = self.draw(number)
+        # By wavelength rather than position, so that adding a wavelength changes no other's photons.
         key = [number // len(self._wavelengths_nm), round(1000 * (optics.wavelength_nm or 0)) + 1]
         seed = int(np.random.SeedSequence(self.sizes.seed, spawn_key=key).generate_state(1, np.uint64)[0])
         light = self.engine.run(scene, self.sizes.photons, seed, self.sizes.batches, progress)
@@ -139,23 +138,11 @@ def build(group: str, node: Mapping[str, Any], kinds: Mapping[str, Callable[...,
     """Call the maker of a config's `kind` with its other keys. Null keeps the maker's default."""
     if not isinstance(node, Mapping):
         raise ValueError(f"{group} is a group of settings, not {node!r}. Set its keys, such as {group}.kind.")
-    _check_choice(f"{group}.kind", node.get("kind"), kinds)
-    make = kinds[node["kind"]]
+    make = choose(f"{group}.kind", node.get("kind"), kinds)
     settings = {name: value for name, value in node.items() if name != "kind" and value is not None}
-    try:
-        inspect.signature(make).bind(**settings)
-    except TypeError as error:
-        raise ValueError(f"{group} of kind {node['kind']}: {error}.") from None
-    return make(**settings)
+    return call_with(f"{group} of kind {node['kind']}", make, settings)
 
 
 def build_engine(node: Mapping[str, Any]) -> Engine:
     """Return the engine of an `engine` config."""
-    kind = _check_choice("engine.kind", node.get("kind"), ENGINES)
-    return build("engine", node, {kind: getattr(import_module(f"genmc.transport.{kind}"), ENGINES[kind])})
-
-
-def _check_choice(name: str, value: Any, choices: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} is {value!r}. Choose from {', '.join(choices)}.")
-    return value
+    return build("engine", node, ENGINES)

@@ -17,9 +17,9 @@ from genmc.networks.fast_physics import (
     describe_cells,
     describe_pixels,
 )
-from genmc.networks.registry import choose, register
+from genmc.networks.registry import register
 from genmc.optics import Probe
-from genmc.optics.checks import check_count, check_flag
+from genmc.optics.checks import check_count, check_flag, choose
 
 _ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU}
 _LEVELS = 4
@@ -73,10 +73,10 @@ class FastGenerator(nn.Module):
         unscattered_term: bool,
     ) -> None:
         super().__init__()
-        _check_counts("widths", widths, _LEVELS, 1)
-        _check_counts("encoder_blocks", encoder_blocks, _LEVELS, 0)
-        _check_counts("decoder_blocks", decoder_blocks, _LEVELS - 1, 0)
-        check_count("generator.head_width", head_width, 1, 4096)
+        widths = _check_counts("widths", widths, _LEVELS, 1)
+        encoder_blocks = _check_counts("encoder_blocks", encoder_blocks, _LEVELS, 0)
+        decoder_blocks = _check_counts("decoder_blocks", decoder_blocks, _LEVELS - 1, 0)
+        head_width = check_count("generator.head_width", head_width, 1, 4096)
         act = choose("activation", activation, _ACTIVATIONS)()
         self.attenuation_guess = check_flag("generator.attenuation_guess", attenuation_guess)
         self.unscattered_term = check_flag("generator.unscattered_term", unscattered_term)
@@ -142,8 +142,7 @@ def _zeroed(layer: nn.Conv2d) -> nn.Conv2d:
     return layer
 
 
-def _check_counts(name: str, counts: Sequence[int], length: int, least: int) -> None:
+def _check_counts(name: str, counts: Sequence[int], length: int, least: int) -> list[int]:
     if not isinstance(counts, Sequence) or len(counts) != length:
         raise ValueError(f"generator.{name} must list {length} whole numbers, not {counts!r}.")
-    for count in counts:
-        check_count(f"generator.{name}", count, least, 4096)
+    return [check_count(f"generator.{name}", count, least, 4096) for count in counts]

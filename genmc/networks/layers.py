@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from genmc.networks.registry import choose
-from genmc.optics.checks import check_count
+from genmc.optics.checks import check_count, choose
 from genmc.optics.medium import PROPERTIES
 
 FEATURES = len(PROPERTIES)

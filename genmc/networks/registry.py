@@ -8,11 +8,12 @@ lateral) map in its target scale. Its constructor's arguments are its settings. 
   which the loss compares it.
 """
 
-import inspect
 import pkgutil
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from genmc.optics.checks import call_with, choose
 
 if TYPE_CHECKING:
     from torch import nn
@@ -21,6 +22,7 @@ Built = TypeVar("Built")
 Generator = TypeVar("Generator", bound="type[nn.Module]")
 
 PIXEL_MM = 0.1
+"""Pitch of the grid on which every network works."""
 MAX_SIDE_PIXELS = 480
 
 _GENERATORS: dict[str, "type[nn.Module]"] = {}
@@ -45,25 +47,11 @@ def find_generator(name: str) -> "type[nn.Module]":
 
 def build_generator(name: str, settings: Mapping[str, Any]) -> "nn.Module":
     """Return an untrained generator, or raise ValueError for an unknown name or bad settings."""
-    return build_named("generator", {name: find_generator(name)}, {**settings, "name": name})
-
-
-def choose(kind: str, name: object, options: Mapping[str, Built]) -> Built:
-    """Return `options[name]`, or raise a ValueError that lists the options."""
-    if not isinstance(name, str) or name not in options:
-        raise ValueError(f"There is no {kind} {name!r}. Choose from {', '.join(sorted(options))}.")
-    return options[name]
+    return call_with(f"the generator {name}", find_generator(name), settings)
 
 
 def build_named(kind: str, options: Mapping[str, Callable[..., Built]], settings: Mapping[str, Any]) -> Built:
     """Call the option that `settings["name"]` names with the other settings, or raise ValueError."""
     arguments = dict(settings)
     name = arguments.pop("name", None)
-    factory = choose(kind, name, options)
-    signature = inspect.signature(factory)
-    try:
-        signature.bind(**arguments)
-    except TypeError as error:
-        known = ", ".join(signature.parameters) or "no settings"
-        raise ValueError(f"Bad settings for the {kind} {name}: {error}. It takes {known}.") from None
-    return factory(**arguments)
+    return call_with(f"the {kind} {name}", choose(kind, name, options), arguments)

@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from genmc.optics.checks import check_choice
+
 if TYPE_CHECKING:
     from torch import Tensor
 
@@ -28,9 +30,7 @@ _LOG_SPAN = math.log1p(0.01 / _LOG_KNEE_PER_MM2)
 
 def check_scale(scale: str) -> str:
     """Return `scale`, or raise ValueError unless it is one of `SCALES`."""
-    if scale not in SCALES:
-        raise ValueError(f"There is no scale {scale!r}. Choose from {', '.join(SCALES)}.")
-    return scale
+    return check_choice("scale", scale, SCALES)
 
 
 def encode(fluence: Maps, scale: str) -> Maps:

@@ -1,7 +1,12 @@
-"""Checks of single values, with messages that name the value."""
+"""Checks of settings, with messages that name the setting."""
 
+import inspect
 import math
+from collections.abc import Callable, Collection, Mapping
 from numbers import Integral, Real
+from typing import Any, TypeVar
+
+Option = TypeVar("Option")
 
 
 def check_number(name: str, value: object, low: float, high: float, hint: str = "") -> float:
@@ -26,3 +31,26 @@ def check_flag(name: str, value: object) -> bool:
     if not isinstance(value, bool):
         raise ValueError(f"{name} must be true or false, not {value!r}.")
     return value
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> str:
+    """Return `value`, or raise a ValueError that lists the choices unless it is one of them."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} cannot be {value!r}. Choose from {', '.join(choices)}.")
+    return value
+
+
+def choose(name: str, value: object, options: Mapping[str, Option]) -> Option:
+    """Return `options[value]`, or raise a ValueError that lists the options."""
+    return options[check_choice(name, value, options)]
+
+
+def call_with(name: str, make: Callable[..., Option], settings: Mapping[str, Any]) -> Option:
+    """Return `make(**settings)`, or raise ValueError for a setting that is missing or unknown."""
+    signature = inspect.signature(make)
+    try:
+        signature.bind(**settings)
+    except TypeError as error:
+        known = ", ".join(signature.parameters) or "no settings"
+        raise ValueError(f"Bad settings for {name}: {error}. It takes {known}.") from None
+    return make(**settings)

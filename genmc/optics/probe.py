@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from genmc.optics.checks import check_count, check_number
+from genmc.optics.checks import check_choice, check_count, check_number
 
 MAX_EMITTERS = 900  # MCX's constant memory holds about this many beside 255 media.
 
@@ -42,8 +42,7 @@ class Probe:
             raise ValueError("row_elevations_mm must list at least one row, such as [-4, 4].")
         if np.shape(self.emitter_size_mm) != (2,):
             raise ValueError("emitter_size_mm must be two sides, (lateral, elevation).")
-        if self.beam not in ("zgaussian", "cone"):
-            raise ValueError(f"beam must be 'zgaussian' or 'cone', not {self.beam!r}.")
+        check_choice("beam", self.beam, ("zgaussian", "cone"))
         rows = tuple(check_number("row_elevations_mm", row, -100, 100) for row in self.row_elevations_mm)
         checked = {
             "row_elevations_mm": rows,

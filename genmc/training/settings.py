@@ -6,7 +6,7 @@ from typing import Any
 
 from genmc.datasets.folder import differences
 from genmc.networks.scales import check_scale
-from genmc.optics.checks import check_count, check_flag, check_number
+from genmc.optics.checks import check_choice, check_count, check_flag, check_number
 from genmc.training.run import Run
 
 MONITORS = ("psnr", "tissue_psnr")
@@ -51,13 +51,9 @@ def check_settings(config: Mapping[str, Any]) -> None:
     check_flag("trainer.benchmark", trainer["benchmark"])
     if not isinstance(config["schedule"], Mapping) or set(config["schedule"]) != {"warmup", "final_factor"}:
         raise ValueError(f"Set schedule.warmup and schedule.final_factor, not {config['schedule']!r}.")
-    for name, value, options in (
-        ("monitor", config["monitor"], MONITORS),
-        ("trainer.precision", trainer["precision"], PRECISIONS),
-        ("logger.mode", config["logger"]["mode"], ("offline", "online", "disabled")),
-    ):
-        if value not in options:
-            raise ValueError(f"{name} cannot be {value!r}. Choose from {', '.join(options)}.")
+    check_choice("monitor", config["monitor"], MONITORS)
+    check_choice("trainer.precision", trainer["precision"], PRECISIONS)
+    check_choice("logger.mode", config["logger"]["mode"], ("offline", "online", "disabled"))
     if scale == "relative" and config["monitor"] == "tissue_psnr":
         raise ValueError("Tissue PSNR needs absolute fluence, which scale=relative drops. Use monitor=psnr.")
     if scale == "log" and config["loss"]["name"] == "unbiased":

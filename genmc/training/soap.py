@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
+from genmc.optics.checks import check_count, check_number
 from genmc.training.replay import Replayed
 
 _EPSILON = 1e-12
@@ -37,11 +38,12 @@ class Soap(Optimizer):
         weight_decay: float,
         refresh_steps: int,
     ) -> None:
+        beta_mean, beta_square = (check_number("optimizer.betas", beta, 0, 1 - 1e-6) for beta in betas)
         settings = {
             "lr": lr,
-            "betas": tuple(betas),
-            "weight_decay": weight_decay,
-            "refresh_steps": refresh_steps,
+            "betas": (beta_mean, beta_square),
+            "weight_decay": check_number("optimizer.weight_decay", weight_decay, 0, 1e3),
+            "refresh_steps": check_count("optimizer.refresh_steps", refresh_steps, 1, 1e9),
         }
         super().__init__(params, settings | {"steps": 0})
         by_shape = defaultdict(list)
@@ -64,9 +66,8 @@ class Soap(Optimizer):
             self._replayed_update(
                 gradients.nan_to_num(0, 0, 0), *(gradients.new_full((), x) for x in (group["lr"], unbiasing))
             )
-            if steps % group["refresh_steps"] == 0 or (
-                steps < group["refresh_steps"] and steps.bit_count() == 1
-            ):
+            early_power_of_two = steps < group["refresh_steps"] and steps.bit_count() == 1
+            if early_power_of_two or steps % group["refresh_steps"] == 0:
                 for state in self.state.values():
                     for side in _SIDES if _SIDES[0] in state else ():
                         mixing = _improve_basis(state[f"{side} basis"], state[side])

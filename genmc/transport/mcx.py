@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from genmc.optics.checks import check_count
+from genmc.optics.checks import check_choice, check_count
 from genmc.transport.engine import MAX_PHOTONS, Engine, Light, Scene
 from genmc.transport.mcx_process import PACKAGES, run_mcx
 from genmc.transport.mcx_volume import McxVolume
@@ -31,8 +31,7 @@ class McxEngine(Engine):
     backend: Literal["cuda", "opencl"] = "cuda"
 
     def __post_init__(self) -> None:
-        if self.backend not in PACKAGES:
-            raise ValueError(f"backend must be one of {list(PACKAGES)}, not {self.backend!r}.")
+        check_choice("backend", self.backend, PACKAGES)
 
     def check_available(self) -> None:
         """Raise ValueError, saying what to do instead, if MCX finds no device."""
@@ -63,7 +62,7 @@ class McxEngine(Engine):
         maps = len(batch_seeds), len(properties)
         # MCX reports nothing until it ends, so a long run is watched in steps.
         watched = min(_PROGRESS_STEPS // math.prod(maps), batch_photons // _MIN_STEP_PHOTONS)
-        steps = max(watched * progress, math.ceil(batch_photons / _MAX_STEP_PHOTONS))
+        steps = max(watched if progress else 0, math.ceil(batch_photons / _MAX_STEP_PHOTONS))
         changes = [
             # A seed must be a Python int above zero, or MCX seeds from the clock.
             {"nphoton": math.ceil(batch_photons / steps), "seed": int(word >> 2) + 1, "prop": table}

@@ -95,10 +95,10 @@ def test_patchgan_depth_sets_the_patch_and_the_number_of_verdicts(depth, patch, 
 @pytest.mark.parametrize(
     ("name", "settings", "message"),
     [
-        ("os.system", {}, "Choose from .*genmc.*unet"),
+        ("os.system", {}, "Choose from .*unet"),
         ("unet", {"width": 4, "norm": "instance", "depth": 3}, "depth.*takes width, norm"),
         ("unet", {"width": 0, "norm": "instance"}, "width is 0"),
-        ("unet", {"width": 4, "norm": "layer"}, "Choose from batch, instance"),
+        ("unet", {"width": 4, "norm": "layer"}, "Choose from instance, batch"),
     ],
 )
 def test_bad_generators_are_refused_by_name(name, settings, message):

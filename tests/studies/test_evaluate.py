@@ -102,7 +102,7 @@ def test_optical_tables_come_from_the_recipes(run):
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("studies=[score]", "no study 'score'. Choose from"),
+        ("studies=[score]", "study cannot be 'score'. Choose from"),
         ("models=[nowhere]", "no trained model at nowhere"),
         ("jobs=0", "jobs is 0"),
         ("width=0", "width is 0"),

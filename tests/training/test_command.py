@@ -56,6 +56,7 @@ def test_a_generator_brings_its_usual_loss_and_discriminator(overrides, loss, di
         ("batch_size=0", "batch_size is 0"),
         ("optimizer.lr=fast", "optimizer.lr must be a finite number"),
         ("optimizer.betas=0.9", "optimizer"),
+        ("optimizer=soap optimizer.refresh_steps=0", "refresh_steps is 0"),
         ("discriminator.depth=9", "depth is 9"),
         ("trainer.accelerator=abacus", "abacus"),
         ("trainer.max_time=20", "{minutes:20}"),
