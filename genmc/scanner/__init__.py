@@ -1,9 +1,9 @@
 """A virtual scanner: acquisitions of simulated subjects and phantoms, with known truth."""
 
 from genmc.scanner.acquisition import Scanner
-from genmc.scanner.illumination import WAVELENGTHS_NM, exact_fluence, illuminate
+from genmc.scanner.illumination import exact_fluence, illuminate
 from genmc.scanner.propagation import Transducer
-from genmc.scanner.specimen import Inclusion, Specimen
+from genmc.scanner.specimen import WAVELENGTHS_NM, Inclusion, Specimen
 from genmc.scanner.subjects import flat_subject, random_subject, tube_phantom
 
 __all__ = [

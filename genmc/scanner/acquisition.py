@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from genmc.optics.checks import check_count, check_number
 from genmc.oximetry import ChannelData, Scan
 from genmc.oximetry.scan import check_energies
-from genmc.scanner.illumination import WAVELENGTHS_NM
 from genmc.scanner.propagation import Transducer, receive
 from genmc.scanner.sources import Sources, absorbing_edges, scatterers
-from genmc.scanner.specimen import LATERALS_MM, SHAPE, Specimen
+from genmc.scanner.specimen import LATERALS_MM, SHAPE, WAVELENGTHS_NM, Specimen
 
 MAX_RAW_FRAMES = 8192  # 2 GB for each recording
 PHOTOACOUSTIC_COUNTS = 1e6
 """Converter counts for a pressure of 1/mm³, at unit pulse energy."""
 ULTRASOUND_COUNTS, ULTRASOUND_NOISE = 3000.0, 10.0
+"""Converter counts for an echo of unit strength, and their standard deviation in a block's mean."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,9 @@ class Scanner:
         """Return the true (frame, 3) depth_mm, lateral_mm and degrees of a scan: a sway from rest."""
         cycles, phases = np.random.default_rng([seed, 0]).uniform((0.7, 0), (3, 2 * np.pi), (3, 2)).T
         sway = np.sin(2 * np.pi * cycles * np.arange(frames)[:, None] / frames + phases) - np.sin(phases)
-        free = specimen.surface_mm.min() > 0
-        return sway / (1 + np.abs(np.sin(phases))) * self.motion * (free, True, free)
+        under_gel = specimen.surface_mm.min() > 0
+        limits = self.motion if under_gel else (0.0, self.motion[1], 0.0)
+        return sway / (1 + np.abs(np.sin(phases))) * limits
 
     def scan(
         self,
@@ -75,8 +76,10 @@ class Scanner:
         poses, transducer = self.poses(specimen, frames, seed), self.transducer
         surface_mm = np.stack([specimen.surface_mm, LATERALS_MM], axis=1)
 
-        def record(sources: Sources, counts: float, noise: float, wavelength_nm: float = 0) -> NDArray:
-            rng = np.random.default_rng([seed, 1, round(wavelength_nm)])
+        def record(sources: Sources, counts: float, noise: float, wavelength_nm: float | None) -> NDArray:
+            """Return the raw frames after light of this wavelength, or with None after a plane wave."""
+            rng = np.random.default_rng([seed, 1, round(wavelength_nm or 0)])
+            pulse_echo = wavelength_nm is None
             raw = np.empty((frames, block_frames, transducer.elements, transducer.samples), np.int16)
             for block, (*shift_mm, degrees) in zip(raw, poses, strict=True):
                 cosine, sine = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
@@ -85,7 +88,7 @@ class Scanner:
                     sources.points_mm @ turn + shift_mm, sources.normals @ turn, sources.strengths
                 )
                 clean = receive(
-                    moved, surface_mm @ turn + shift_mm, transducer, specimen.acoustics, not wavelength_nm
+                    moved, surface_mm @ turn + shift_mm, transducer, specimen.acoustics, pulse_echo
                 )
                 hiss = rng.standard_normal(block.shape, np.float32) * np.float32(noise * block_frames**0.5)
                 block[:] = np.rint(np.float32(counts) * clean + hiss).clip(-(2**15), 2**15 - 1)
@@ -100,8 +103,7 @@ class Scanner:
                     raw, transducer.pitch_mm, transducer.photoacoustic_mhz, transducer.time_zero_samples
                 )
             )
-        raw = record(
-            scatterers(specimen, np.random.default_rng([seed, 3])), ULTRASOUND_COUNTS, ULTRASOUND_NOISE
-        )
+        echoes = scatterers(specimen, np.random.default_rng([seed, 3]))
+        raw = record(echoes, ULTRASOUND_COUNTS, ULTRASOUND_NOISE, None)
         ultrasound = ChannelData(raw, transducer.pitch_mm, transducer.ultrasound_mhz)
         return Scan(tuple(wavelengths_nm), photoacoustic, tuple(self.energies), ultrasound)

@@ -11,11 +11,14 @@ from genmc.anatomy import LABELS, Anatomy, Change, Layers, Role, from_skin_line,
 from genmc.optics import Tissue
 from genmc.oximetry import HAEMOGLOBIN, PIXEL_MM, SULFATES, Acoustics, Reading, TissueModel
 
+WAVELENGTHS_NM = (690.0, 850.0)
+"""The paper's."""
 SHAPE = (320, 416)
 """Pixels of every specimen, which is a little wider than the array."""
 DEPTHS_MM, LATERALS_MM = pixel_centres(SHAPE, PIXEL_MM)
 FIRST_INCLUSION_LABEL = len(Role)
 MATCH_MM = 0.5
+"""A found vessel whose centre lies this near an inclusion is that inclusion."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,14 @@ class Specimen:
         }
         return self.anatomy.tissue(wavelength_nm, self.skin_type, {**self.changes, **own})
 
+    def tissues(self, wavelengths_nm: Sequence[float] = WAVELENGTHS_NM) -> list[Tissue]:
+        """Return its true optical properties at each wavelength."""
+        return [self.tissue(wavelength_nm) for wavelength_nm in wavelengths_nm]
+
+    def depth_under_surface_mm(self, inclusion: Inclusion) -> float:
+        """Return how far an inclusion's centre lies below the surface."""
+        return inclusion.depth_mm - float(self.surface_at(inclusion.lateral_mm))
+
     def surface_at(self, lateral_mm: NDArray | float) -> NDArray[np.float64]:
         """Return the depth of the surface at any lateral positions."""
         return np.interp(lateral_mm, LATERALS_MM, self.surface_mm)
@@ -99,7 +110,10 @@ class Specimen:
         skins = ([], [Role.SKIN], [Role.EPIDERMIS, Role.DERMIS])[layers.skin_layers]
         skin_mm = layers.skin_mm if skins else 0.0
         tops = list(zip((0.0, layers.drawn_epidermis_mm(PIXEL_MM)), skins, strict=False))
-        tops += [(skin_mm, Role.FAT)] * (layers.fat_mm > 0) + [(skin_mm + layers.fat_mm, layers.beneath)]
+        if layers.fat_mm:
+            tops.append((skin_mm, Role.FAT))
+        tops.append((skin_mm + layers.fat_mm, layers.beneath))
+        # Thicknesses are along the surface's normal, so a slope stretches them in depth.
         stretch = np.interp(lateral_mm, LATERALS_MM, np.hypot(1, np.gradient(self.surface_mm, PIXEL_MM)))
         return [(self.surface_at(lateral_mm) + top_mm * stretch, role) for top_mm, role in tops]
 

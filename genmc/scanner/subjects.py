@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from genmc.anatomy import Change, Layers, Role
-from genmc.optics.checks import check_number
+from genmc.anatomy.model import VESSEL_ROLES
+from genmc.optics.checks import check_choice, check_number
 from genmc.optics.recipes import check_skin_type
 from genmc.optics.spread import draw_changes
 from genmc.oximetry import PIXEL_MM, Acoustics
@@ -22,6 +23,8 @@ DEPTH_RANGE_MM = (2.0, 10.0)
 """Of a vessel's centre under the skin."""
 MAX_STANDOFF_MM = 18.0
 CONTACT_SHARE = 0.2
+# Their order decides which draws each one gets, and so what a seed means.
+_STRAYING_ROLES = (Role.EPIDERMIS, Role.DERMIS, Role.SOFT_TISSUE, *VESSEL_ROLES, Role.FAT, Role.MUSCLE)
 
 
 def random_subject(
@@ -38,9 +41,9 @@ def random_subject(
         standoff_mm: Gel above the skin's highest point. By default 2 to 10 mm, or for one in five contact.
     """
     skin_type = check_skin_type(skin_type)
-    if spread not in get_args(Spread):
-        raise ValueError(f"spread must be one of {', '.join(get_args(Spread))}, not {spread!r}.")
+    check_choice("spread", spread, get_args(Spread))
     shape_rng, optics_rng = np.random.default_rng(seed).spawn(2)
+    # Drawn even where it is given, so that the rest of the subject stays the same.
     drawn_mm = shape_rng.uniform(2, 10) * (shape_rng.random() > CONTACT_SHARE)
     standoff_mm = drawn_mm if standoff_mm is None else _check_standoff(standoff_mm)
     surface_mm = (standoff_mm + _limb_outline(shape_rng)) * (standoff_mm > 0)
@@ -66,15 +69,7 @@ def random_subject(
         changes = draw_changes(optics_rng)
     elif spread != "none":
         melanin = optics_rng.uniform(0.8, 1.2)
-        for role in (
-            Role.EPIDERMIS,
-            Role.DERMIS,
-            Role.SOFT_TISSUE,
-            Role.ARTERY,
-            Role.VEIN,
-            Role.FAT,
-            Role.MUSCLE,
-        ):
+        for role in _STRAYING_ROLES:
             blood, water, fat, scattering = optics_rng.uniform(0.75, 1.25, 4)
             changes[role] = Change(melanin=melanin, blood=blood, water=water, fat=fat, scattering=scattering)
     if spread == "layered":

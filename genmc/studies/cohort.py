@@ -42,7 +42,7 @@ class Cohort(ScanStudy):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count("seed", self.seed, 0, 2**32)
+        object.__setattr__(self, "seed", check_count("seed", self.seed, 0, 2**32))
         for skin_type, count in self.subjects.items():
             check_skin_type(skin_type)
             check_count(f"subjects.{skin_type}", count, 0, _MAX_SUBJECTS)

@@ -99,9 +99,8 @@ def draw_findings(
         panel.set_title(f"{kind} (n = {len(findings)})")
         if findings:
             readings, truth = by_method(findings), _truths(findings)
-            draw_boxes(
-                panel, readings, truth=truth[~np.isnan(truth)], tests=surrogate_pairs(readings) * independent
-            )
+            tests = surrogate_pairs(readings) if independent else []
+            draw_boxes(panel, readings, truth=truth[~np.isnan(truth)], tests=tests)
     if errors := errors_by_method(every):
         draw_boxes(axes[-1], errors, f"Reading less {truth_name} (points)", truth=0.0)
     axes[-1].set_title("Errors")

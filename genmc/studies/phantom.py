@@ -65,9 +65,7 @@ class Phantom(ScanStudy):
                 rows.append(
                     {
                         "True Q (%)": number(q, "g"),
-                        "Depth (mm)": number(
-                            tube.depth_mm - float(specimen.surface_at(tube.lateral_mm)), ".0f"
-                        ),
+                        "Depth (mm)": number(specimen.depth_under_surface_mm(tube), ".0f"),
                         "SNR (dB)": number(reading.snr_db if reading else np.nan, ".0f"),
                         **(found[position].cells() if position in found else {}),
                     }

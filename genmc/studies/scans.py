@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import torch
 from matplotlib.axes import Axes
@@ -14,7 +13,7 @@ from genmc.optics.checks import check_count
 from genmc.oximetry import PIXEL_MM, Measurement, Outlines, Processing, Result, estimate, measure
 from genmc.reporting.figures import FLUENCE_LABEL, add_colour_bar, show_fluence
 from genmc.reporting.fluence_comparison import REFERENCE_NAME
-from genmc.scanner import Scanner, Specimen, exact_fluence, illuminate
+from genmc.scanner import Scanner, Specimen
 from genmc.scanner.acquisition import MAX_RAW_FRAMES
 from genmc.studies.findings import FC_MC, Finding
 from genmc.studies.scoring import group
@@ -45,15 +44,13 @@ class Examination:
     def findings(self) -> dict[int, Finding]:
         """Return what was read in each inclusion that was found with enough signal, by its position."""
         readings = self.leading[1].readings
-        rows = {id(reading): row for row, reading in enumerate(readings)}
-        return {
-            position: Finding.of(
-                100 * self.specimen.inclusions[position].so2,
-                {name: result.readings[rows[id(reading)]] for name, result in self.results.items()},
-            )
-            for position, reading in enumerate(self.specimen.match(readings))
-            if reading is not None and reading.reported
-        }
+        findings = {}
+        for position, reading in enumerate(self.specimen.match(readings)):
+            if reading is not None and reading.reported:
+                row = readings.index(reading)  # Every result has the same vessels, in one order.
+                by_source = {name: result.readings[row] for name, result in self.results.items()}
+                findings[position] = Finding.of(100 * self.specimen.inclusions[position].so2, by_source)
+        return findings
 
     def show_fluence(self, axes: Sequence[Axes]) -> None:
         """Draw the 690 nm fluence of Monte Carlo and of the first model, with the paper's PSNR."""
@@ -103,12 +100,10 @@ class ScanStudy(Study):
 
     def examine(self, specimen: Specimen, materials: Materials, seed: int = 0) -> Examination:
         """Scan a specimen, and compensate it with each model and with Monte Carlo."""
-        probe = materials.models[0].surrogate.card.probe
-        exact: dict[str, Any] = {"engine": materials.engine, "probe": probe, "cache": materials.light_cache}
-        measurement = self.scan(specimen, illuminate(specimen, photons=self.photons, **exact), seed)
+        measurement = self.scan(specimen, materials.exact_fluence(specimen.tissues(), self.photons), seed)
         results, refusals = {}, {}
         for model in materials.models:
-            if model.surrogate.card.probe != probe:
+            if model.surrogate.card.probe != materials.probe:
                 refusals[model.name] = "It was trained for another probe than the first model's."
                 continue
             try:
@@ -119,7 +114,7 @@ class ScanStudy(Study):
                 results[f"FC-{model.name}"] = result
         if not results:
             raise ValueError(f"No model serves this study's tissue. {next(iter(refusals.values()))}")
-        monte_carlo = partial(exact_fluence, photons=self.reference_photons, **exact)
+        monte_carlo = partial(materials.exact_fluence, photons=self.reference_photons)
         results[FC_MC] = next(iter(results.values())).with_fluence(monte_carlo)
         return Examination(specimen, results, refusals)
 

@@ -56,10 +56,8 @@ def score(references: References, methods: Mapping[str, Method]) -> dict[str, li
     scores: dict[str, list[Score]] = {name: [] for name in methods}
     for examples in tqdm(references, desc="Scoring", unit=" anatomies", delay=1, leave=False):
         for name, method in methods.items():
-            maps, absolute = (
-                [method.predict(e.tissue) for e in examples],
-                method.is_absolute and references.is_absolute,
-            )
+            maps = [method.predict(example.tissue) for example in examples]
+            absolute = method.is_absolute and references.is_absolute
             own = [_score(*pair, absolute) for pair in zip(maps, examples, strict=True)]
             for pair in wavelength_pairs(examples):
                 own[pair[0]].so2_errors = metrics.so2_errors(
@@ -134,6 +132,7 @@ def tissue_cells(scores: Sequence[Score]) -> dict[str, Cell]:
     return cells
 
 
-def error_cell(errors: NDArray[np.floating]) -> Numbers:
+def error_cell(errors: NDArray[np.floating], spec: str = ".2f") -> Numbers:
     """Return the median and the 95th percentile of the size of `errors`."""
-    return Numbers(dict(zip(("median", "95th"), metrics.median_and_95th(errors), strict=True)), ".2f")
+    median, high = metrics.median_and_95th(errors)
+    return Numbers({"median": median, "95th percentile": high}, spec)

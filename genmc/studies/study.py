@@ -7,7 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
+
+from genmc.optics import Probe, Tissue
 from genmc.reporting.results import Results
+from genmc.scanner import exact_fluence
 from genmc.studies.models import Model
 from genmc.studies.references import References
 from genmc.studies.scoring import SCALE_NOTE, Method, Score, score
@@ -37,6 +42,15 @@ class Materials:
         """The test set, for a study that declares its need of one."""
         assert self.test_set is not None
         return self.test_set
+
+    @property
+    def probe(self) -> Probe:
+        """The first model's, which simulated scans are lit by."""
+        return self.models[0].surrogate.card.probe
+
+    def exact_fluence(self, tissues: Sequence[Tissue], photons: float) -> NDArray[np.float32]:
+        """Return (tissue, depth, lateral) Monte Carlo fluence under `probe`, through the light cache."""
+        return exact_fluence(tissues, photons, engine=self.engine, probe=self.probe, cache=self.light_cache)
 
     @cached_property
     def scores(self) -> dict[str, list[Score]]:

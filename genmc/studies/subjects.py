@@ -44,7 +44,7 @@ class Subjects(ScanStudy):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count("seed", self.seed, 0, 2**32)
+        object.__setattr__(self, "seed", check_count("seed", self.seed, 0, 2**32))
         if np.ndim(self.skin_types) != 1:
             raise ValueError("skin_types must be a list, such as [IV,V].")
         names = [SKIN_TYPES[check_skin_type(each) - 1] for each in self.skin_types]
@@ -62,7 +62,7 @@ class Subjects(ScanStudy):
             refusals.append(scan.refusals)
             found = scan.findings()
             for position, vessel in enumerate(scan.specimen.inclusions):
-                under_mm = vessel.depth_mm - float(scan.specimen.surface_at(vessel.lateral_mm))
+                under_mm = scan.specimen.depth_under_surface_mm(vessel)
                 row: dict[str, Cell] = {"Skin type": skin_type, "Vessel": vessel.role}
                 row |= {"Depth (mm)": number(under_mm, ".1f"), "Truth": number(100 * vessel.so2, ".1f")}
                 rows.append(row | (found[position].cells() if position in found else {}))

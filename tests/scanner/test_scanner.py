@@ -4,7 +4,16 @@ from scipy import fft, special
 
 from genmc.anatomy import Layers, Role
 from genmc.oximetry import Acoustics
-from genmc.scanner import Inclusion, Scanner, Specimen, Transducer, illuminate, random_subject, tube_phantom
+from genmc.scanner import (
+    Inclusion,
+    Scanner,
+    Specimen,
+    Transducer,
+    exact_fluence,
+    illuminate,
+    random_subject,
+    tube_phantom,
+)
 from genmc.scanner.propagation import receive
 from genmc.scanner.sources import absorbing_edges
 from genmc.scanner.specimen import DEPTHS_MM, LATERALS_MM, SHAPE
@@ -33,7 +42,7 @@ def test_a_heated_cylinder_sounds_as_the_wave_equation_says():
 def test_subjects_are_as_stated_and_their_pixels_follow_their_outlines(seed):
     subject = random_subject(seed, 3)
     for vessel in subject.inclusions:
-        assert 2 <= vessel.depth_mm - subject.surface_at(vessel.lateral_mm) <= 10
+        assert 2 <= subject.depth_under_surface_mm(vessel) <= 10
         assert 0.5 <= vessel.so2 <= 1
     assert all(0.8 <= c.melanin <= 1.2 and 0.75 <= c.scattering <= 1.25 for c in subject.changes.values())
     points = (axis.ravel() for axis in np.broadcast_arrays(DEPTHS_MM, LATERALS_MM))
@@ -54,8 +63,10 @@ def test_a_block_average_has_the_scanners_noise():
 
 
 def test_light_is_simulated_once_for_each_tissue(tmp_path, monkeypatch):
-    first = illuminate(tube_phantom(0.8), photons=500, cache=tmp_path)
-    illuminate(tube_phantom(0.25), [690], photons=500, cache=tmp_path)
+    first = exact_fluence(tube_phantom(0.8).tissues(), 500, cache=tmp_path)
+    exact_fluence(tube_phantom(0.25).tissues([690]), 500, cache=tmp_path)
     assert len(list(tmp_path.iterdir())) == 3
+    np.testing.assert_array_equal(illuminate(tube_phantom(0.8), photons=500), first)
     monkeypatch.delattr(Engine, "run")
-    np.testing.assert_array_equal(illuminate(tube_phantom(0.8), [850, 690], 500, cache=tmp_path), first[::-1])
+    again = exact_fluence(tube_phantom(0.8).tissues([850, 690]), 500, cache=tmp_path)
+    np.testing.assert_array_equal(again, first[::-1])
