@@ -1,8 +1,9 @@
 """From a raw scan to sO2: reconstruction, motion, skin finding, vessels and unmixing."""
 
 from genmc.oximetry.frames import Processing
+from genmc.oximetry.lighting import FluenceSource
 from genmc.oximetry.measurement import Measurement, measure
-from genmc.oximetry.model import PAPER_LAYERS, FluenceSource, TissueModel
+from genmc.oximetry.model import PAPER_LAYERS, TissueModel
 from genmc.oximetry.motion import Registration, undo_motion
 from genmc.oximetry.outlines import Outlines
 from genmc.oximetry.pipeline import Stream, analyse, estimate

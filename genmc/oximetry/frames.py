@@ -15,6 +15,8 @@ from genmc.oximetry.scan import ChannelData, Images, Recording, Scan
 DYNAMIC_RANGE_DB = 50.0
 MIN_FIELD_MM = 4.0
 _READ_VALUES = 2**23
+_WHITE_QUANTILE = 0.999  # Of a B-mode, so that a few bright specks do not dim the rest.
+_NOISE_SQUARE_PIXELS = 8
 _reconstructor = lru_cache(maxsize=6)(Reconstructor)
 
 
@@ -100,7 +102,7 @@ class Imager:
         if self._mode == "photoacoustic":
             return image
         # One scale for all frames, or a change of gain would look like motion.
-        self._white = self._white or float(np.quantile(image[::2, ::2], 0.999)) or None
+        self._white = self._white or float(np.quantile(image[::2, ::2], _WHITE_QUANTILE)) or None
         image = image / (self._white or 1.0)
         if isinstance(recording, ChannelData):
             image = 1 + 10 / DYNAMIC_RANGE_DB * np.log10(image + 1e-12)
@@ -137,7 +139,8 @@ def noise_power(power: NDArray[np.float32], recording: Recording) -> float:
     """Return the mean power of an image's background: the median over 0.8 mm squares of its deeper half."""
     if isinstance(recording, Images):
         power = power[_overlap(recording, (power.shape[0], power.shape[1]))[0]]
-    return float(np.median(np.asarray(Image.fromarray(power[len(power) // 2 :]).reduce(8))))
+    deeper_half = Image.fromarray(power[len(power) // 2 :])
+    return float(np.median(np.asarray(deeper_half.reduce(_NOISE_SQUARE_PIXELS))))
 
 
 def _overlap(

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from genmc.optics.spread import draw_changes
-from genmc.oximetry.model import FluenceSource, Optics
+from genmc.oximetry.lighting import FluenceSource, ModelledScan
 
 COVERAGE = 0.9
 METHOD_SD = 0.01
@@ -13,11 +13,12 @@ METHOD_SD = 0.01
 ROUGH_SD = 0.03
 """The same, for a vessel of assumed size or one that runs along the image."""
 INDEPENDENT_PIXELS = 2.0  # A wall is about this many times the size of the point-spread function.
-_NUDGE = 0.05
+_NUDGE = 0.05  # The change of filling over which feedback is measured.
+_MAX_FEEDBACK = 0.8  # At 1 the interval would have no ends.
 
 
 def margins(
-    optics: Optics, source: FluenceSource, so2: NDArray[np.float64], draws: int
+    modelled: ModelledScan, source: FluenceSource, so2: NDArray[np.float64], draws: int
 ) -> tuple[NDArray[np.float64], str]:
     """Return half the width of each vessel's 90 % interval, and a caveat or "".
 
@@ -25,20 +26,21 @@ def margins(
     clutter of its signal. A wrong reading also fills the vessel wrongly, which enlarges both.
 
     Args:
-        optics: The measurement under its model.
+        modelled: The measurement under its model.
         source: Only ratios between its maps count, so it need not be the one that gave `so2`.
         so2: (vessel,) settled saturation.
         draws: Number of tissues.
     """
-    measurement = optics.measurement
+    measurement = modelled.measurement
     signals = measurement.mean_signals
-    lighting = optics.shine(source, so2)
+    lighting = modelled.shine(source, so2)
     reading = lighting.read(signals)
 
+    # One seed, so that a scan always gets the same intervals.
     rng, strays, caveat = np.random.default_rng(0), [], ""
     for _ in range(draws):
         try:
-            strays.append(optics.shine(source, so2, draw_changes(rng)).read(signals) - reading)
+            strays.append(modelled.shine(source, so2, draw_changes(rng)).read(signals) - reading)
         except ValueError as refusal:  # A surrogate may cover the subject, and not the whole spread.
             caveat = str(refusal)
     if refused := draws - len(strays):
@@ -55,8 +57,7 @@ def margins(
     variance += np.sum((lighting.read(signals[:, None] + steps) - reading[:, None]) ** 2, axis=1)
 
     nudge = np.where(so2 > 0.5, -_NUDGE, _NUDGE)
-    feedback = ((optics.shine(source, so2 + nudge).read(signals) - reading) / nudge).clip(0, 0.8)
+    feedback = ((modelled.shine(source, so2 + nudge).read(signals) - reading) / nudge).clip(0, _MAX_FEEDBACK)
     rest = np.array([METHOD_SD if v.sized and not v.runs_along else ROUGH_SD for v in measurement.vessels])
-    return stdtrit(len(strays), (1 + COVERAGE) / 2) * np.sqrt(
-        variance / (1 - feedback) ** 2 + rest**2
-    ), caveat
+    sd = np.sqrt(variance / (1 - feedback) ** 2 + rest**2)
+    return stdtrit(len(strays), (1 + COVERAGE) / 2) * sd, caveat

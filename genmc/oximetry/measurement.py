@@ -1,25 +1,26 @@
 """All that a scan shows before any model of light: aligned images, the skin, and each vessel's signal."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
 from genmc.anatomy import Anatomy
-from genmc.oximetry.frames import Imager, Processing, noise_power
-from genmc.oximetry.motion import Registration, undo_motion
+from genmc.oximetry.blocks import Blocks
+from genmc.oximetry.frames import Processing
+from genmc.oximetry.notes import measurement_notes
 from genmc.oximetry.outlines import Outlines
 from genmc.oximetry.reconstruction import PIXEL_MM
-from genmc.oximetry.scan import ChannelData, Images, Scan
-from genmc.oximetry.skin import blank_margin, find_skin
+from genmc.oximetry.scan import ChannelData, Scan
+from genmc.oximetry.skin import find_skin
 from genmc.oximetry.vessel_finding import find_vessels
 from genmc.oximetry.vessels import Footprint, Vessel
 
 MAX_SNR_DB = 100.0
 """Images without noise are given this much, below their peak."""
-LARGE_MOTION_MM = 2.0
+_SMOOTHED_PIXELS = 2  # The vessel finder's smoothing makes each pixel worth about this many.
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +92,12 @@ def measure(
 
     The frames are read twice, a block at a time, so memory does not grow with their number.
 
+    Args:
+        scan: What was recorded.
+        processing: By default `Processing()`.
+        outlines: Any skin or vessels that were drawn.
+        progress: Show the time left on a long scan.
+
     Raises:
         NoSkinError: No skin was drawn, and the ultrasound shows none.
     """
@@ -100,14 +107,15 @@ def measure(
     if lines_mm is None and scan.ultrasound is None:
         raise ValueError("The skin cannot be found without ultrasound. Give `us`, `skin_line` or `mask`.")
     if processing.acoustics.standoff_mm is None:
-        rough_mm = _Blocks(scan, processing).rough_skin() if lines_mm is None else lines_mm
+        rough_mm = Blocks(scan, processing).rough_skin() if lines_mm is None else lines_mm
         processing = processing.under_standoff(float(np.median(rough_mm)))
-    blocks = _Blocks(scan, processing)
+    blocks = Blocks(scan, processing)
 
     def counted(task: str) -> Iterable[int]:
         return tqdm(range(blocks.count), task, unit=" blocks", delay=1, leave=False, disable=not progress)
 
-    power, noise, bmode, motion = blocks.align(counted("Aligning"))
+    aligned = blocks.align(counted("Aligning"))
+    power, noise, bmode, motion = aligned
     if lines_mm is None:
         assert bmode is not None
         lines_mm = find_skin(bmode, (PIXEL_MM, PIXEL_MM))[None]
@@ -118,10 +126,8 @@ def measure(
     strength = np.tensordot(1 / (len(noise) * noise.astype(np.float32)), power, 1)
     vessels = drawn_vessels
     if vessels is None:
-        # Smoothing makes each pixel worth about two.
-        vessels = find_vessels(
-            strength, lines_mm.mean(axis=0), (2 * blocks.count * len(noise)) ** -0.5, bmode
-        )
+        scatter = (_SMOOTHED_PIXELS * blocks.count * len(noise)) ** -0.5
+        vessels = find_vessels(strength, lines_mm.mean(axis=0), scatter, bmode)
     footprints = tuple(Footprint.of(vessel, strength) for vessel in vessels)
     flat = power.reshape(len(power), -1)
     clutter = np.reshape([np.median(flat[:, f.around], axis=1) for f in footprints], (-1, len(noise))).clip(0)
@@ -143,110 +149,6 @@ def measure(
         footprints=footprints,
         powers=powers,
         clutter=clutter,
-        notes=tuple(_notes(blocks, outlines, bmode, motion, lines_mm, bool(vessels))),
+        notes=tuple(measurement_notes(blocks, aligned, outlines, lines_mm, bool(vessels))),
         reconstructed=any(isinstance(r, ChannelData) for r in (*scan.photoacoustic, scan.ultrasound)),
     )
-
-
-class _Blocks:
-    """A scan's block-averaged images, made when they are asked for."""
-
-    def __init__(self, scan: Scan, processing: Processing) -> None:
-        self.scan, self.processing, self.shape = scan, processing, processing.shape(scan)
-        self.size = min(processing.block_frames, scan.frame_count)
-        self.count = scan.frame_count // self.size
-        energies = np.asarray(scan.energies, dtype=np.float64)
-        each = (
-            energies if energies.ndim == 2 else np.repeat(energies[:, None], self.size * self.count, axis=1)
-        )
-        self.energies = each[:, : self.size * self.count].reshape(len(each), self.count, -1).mean(axis=2)
-        self.ultrasound_frames = 0 if scan.ultrasound is None else scan.ultrasound.frames.shape[0]
-
-    def rough_skin(self) -> NDArray[np.float64]:
-        """Return the skin line of the first block, taking all above it to be stand-off."""
-        assert self.scan.ultrasound is not None
-        given = self.processing.acoustics
-        in_gel = replace(given, sound_speed_m_per_s=given.standoff_speed_m_per_s)
-        bmode = Imager(self.scan.ultrasound, "ultrasound", self.shape, in_gel)(self._ultrasound_range(0))
-        return find_skin(bmode, (PIXEL_MM, PIXEL_MM))
-
-    def align(self, blocks: Iterable[int]) -> tuple[NDArray, NDArray, NDArray | None, NDArray]:
-        """Return the mean power, noise power and B-mode in the first block's pose, and each block's pose."""
-        power, noise = np.zeros((len(self.energies), *self.shape), np.float32), np.zeros(len(self.energies))
-        bmode, motion = np.zeros(self.shape, np.float32), np.zeros((self.count, 3))
-        ultrasound = self.scan.ultrasound and Imager(
-            self.scan.ultrasound, "ultrasound", self.shape, self.processing.acoustics
-        )
-        live = self.ultrasound_frames >= self.count
-        for block in blocks:
-            frame, frame_noise = self._powers(block)
-            guide = ultrasound(self._ultrasound_range(block)) if ultrasound and live else None
-            if self.processing.correct_motion and self.count > 1:
-                # Without ultrasound of each block, the photoacoustic image is the only witness of motion.
-                witness = np.sqrt(frame.mean(axis=0).clip(0)) if guide is None else guide**2
-                if block == 0:
-                    registration = Registration(witness)
-                else:
-                    motion[block] = registration(witness)
-            power += [undo_motion(image, motion[block]) for image in frame]
-            noise += frame_noise
-            if guide is not None:
-                bmode += undo_motion(guide, motion[block]) / self.count
-        if ultrasound and not live:
-            bmode = ultrasound(range(1))
-        return power / self.count, noise / self.count, bmode if ultrasound else None, motion
-
-    def aligned_powers(self, blocks: Iterable[int], motion: NDArray) -> Iterator[NDArray[np.float32]]:
-        """Yield each block's (wavelength, depth, lateral) power in the first one's pose."""
-        for block in blocks:
-            yield np.stack([undo_motion(image, motion[block]) for image in self._powers(block)[0]])
-
-    def _powers(self, block: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        frames, acoustics = range(block * self.size, (block + 1) * self.size), self.processing.acoustics
-        power = np.stack(
-            [Imager(r, "photoacoustic", self.shape, acoustics)(frames) for r in self.scan.photoacoustic]
-        )
-        power /= self.energies[:, block, None, None].astype(np.float32) ** 2
-        noise = np.fromiter(map(noise_power, power, self.scan.photoacoustic), np.float32)
-        return power - noise[:, None, None], noise
-
-    def _ultrasound_range(self, block: int) -> range:
-        per_block = self.ultrasound_frames * self.size / self.scan.frame_count
-        start = int(block * per_block)
-        return range(start, max(int((block + 1) * per_block), start + 1))
-
-
-def _notes(
-    blocks: _Blocks,
-    outlines: Outlines,
-    bmode: NDArray | None,
-    motion: NDArray,
-    lines_mm: NDArray,
-    has_vessels: bool,
-) -> Iterator[str]:
-    scan = blocks.scan
-    counts = [recording.frames.shape[0] for recording in scan.photoacoustic]
-    if len(set(counts)) > 1:
-        yield f"There are {' and '.join(map(str, counts))} frames; {min(counts)} of each are used."
-    if blocks.size < blocks.processing.block_frames:
-        yield f"There are fewer frames than a block of {blocks.processing.block_frames}; all make one block."
-    if spare := scan.frame_count % blocks.size:
-        yield f"The last block has only {spare} of {blocks.size} frames, and is left out."
-    if isinstance(scan.ultrasound, Images) and bmode is not None and (blank := blank_margin(bmode)):
-        yield (
-            f"The top {blank * PIXEL_MM:.1f} mm of the ultrasound image is blank, and is taken for gel. "
-            "If it is a margin of the picture, crop it."
-        )
-    first = scan.photoacoustic[0]
-    if isinstance(first, ChannelData):
-        blank_us = (first.blank_samples - first.time_zero_samples) / first.sampling_mhz
-        if (
-            blank_mm := blank_us * blocks.processing.acoustics.sound_speed_m_per_s / 1000
-        ) > lines_mm.min() + 1:
-            yield f"The top {blank_mm:.1f} mm is blanked or not recorded, which hides any vessel there."
-    if (moved_mm := np.hypot(motion[:, 0], motion[:, 1]).max()) > LARGE_MOTION_MM:
-        yield f"The tissue moves by up to {moved_mm:.1f} mm, but one fluence map serves all frames."
-    if outlines.vessels_beyond(blocks.shape):
-        yield "Drawn vessels outside the analysed field are left out. Enlarge `field_mm` to read them."
-    if not has_vessels:
-        yield "No vessel stands out from the noise. Average more with `block_frames`, or draw `vessels`."

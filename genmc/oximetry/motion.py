@@ -12,7 +12,11 @@ from scipy import fft, ndimage
 from genmc.oximetry.reconstruction import PIXEL_MM
 
 SHRINKS = (4, 2, 1)
-POINTS = 2000
+"""The factors by which the levels of the pyramid are smaller than the image."""
+_POINTS = 2000  # The most that are followed at each level.
+_MAX_STEPS = 20
+_CONVERGED_PIXELS = 0.03
+_OUTLIER_MISFITS = 3  # A point with this many times the mean misfit has half the weight.
 
 
 class Registration:
@@ -34,7 +38,7 @@ class Registration:
             sharpness = np.pad(np.hypot(down, across)[2:-2, 2:-2], 2).ravel()
             # A whole quarter, since the very sharpest lie on the skin and fix no shift along it.
             sharp = np.flatnonzero(sharpness > np.quantile(sharpness, 0.75))
-            points = np.unravel_index(sharp[:: 1 + len(sharp) // POINTS], image.shape)
+            points = np.unravel_index(sharp[:: 1 + len(sharp) // _POINTS], image.shape)
             depth_mm = (points[0] + 0.5) * shrink * pixel_mm
             lateral_mm = ((points[1] + 0.5) * shrink - self._shape[1] / 2) * pixel_mm
             turn = np.radians(down[points] * lateral_mm - across[points] * depth_mm)
@@ -42,7 +46,7 @@ class Registration:
             self._levels.append((np.stack([depth_mm, lateral_mm]), image[points], slopes))
 
     def __call__(self, image: ArrayLike) -> NDArray[np.float64]:
-        """Return the pose of the tissue in `image`."""
+        """Return the (depth_mm, lateral_mm, degrees) pose of the tissue in a (depth, lateral) image."""
         if np.shape(image) != self._shape:
             raise ValueError(f"The image has shape {np.shape(image)}, but the reference {self._shape}.")
         pyramid = _pyramid(image)
@@ -52,7 +56,7 @@ class Registration:
         pose = np.append(shift * SHRINKS[0] * self._pixel_mm, 0.0)
         centre = np.array([[0], [self._shape[1] / 2]])
         for shrink, level, (points_mm, values, slopes) in zip(SHRINKS, pyramid, self._levels, strict=True):
-            for _ in range(20 if len(values) else 0):
+            for _ in range(_MAX_STEPS if len(values) else 0):
                 moved_mm = _rotation(pose[2]) @ points_mm + pose[:2, None]
                 pixels = (moved_mm / self._pixel_mm + centre) / shrink - 0.5
                 misfit = ndimage.map_coordinates(level, pixels, order=1, cval=np.nan) - values
@@ -60,10 +64,10 @@ class Registration:
                 misfit, seen = misfit[inside], slopes[inside]
                 if not misfit.any():
                     break
-                weighted = seen.T / (1 + (misfit / (3 * np.abs(misfit).mean())) ** 2)
+                weighted = seen.T / (1 + (misfit / (_OUTLIER_MISFITS * np.abs(misfit).mean())) ** 2)
                 step = np.linalg.lstsq(weighted @ seen, weighted @ misfit, rcond=1e-6)[0]
                 pose -= step
-                if np.abs(step).max() < 0.03 * shrink * self._pixel_mm:
+                if np.abs(step).max() < _CONVERGED_PIXELS * shrink * self._pixel_mm:
                     break
         return pose
 

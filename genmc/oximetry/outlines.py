@@ -50,10 +50,10 @@ class Outlines:
         for line in map(np.asarray, self.skin_lines_mm):
             across_mm, depth_mm = line[np.argsort(line[:, 0])].T
             covered_mm = min(across_mm[-1], lateral_mm[-1]) - max(across_mm[0], lateral_mm[0])
-            if (
-                covered_mm < max(np.ptp(across_mm) / 2, np.ptp(lateral_mm) / 4)
-                or across_mm[0] * across_mm[-1] >= 0
-            ):
+            # Either is the mark of a line in pixels, or of one measured from the image's left edge.
+            too_short = covered_mm < max(np.ptp(across_mm) / 2, np.ptp(lateral_mm) / 4)
+            one_sided = across_mm[0] * across_mm[-1] >= 0
+            if too_short or one_sided:
                 raise ValueError(
                     f"The skin line runs from {across_mm[0]:g} to {across_mm[-1]:g} mm, but the image from "
                     f"{lateral_mm[0]:.1f} to {lateral_mm[-1]:.1f}. Give it in mm, with the probe at 0, "
@@ -91,23 +91,18 @@ class Outlines:
             patches, count = ndimage.label(mask, np.ones((3, 3)))
             if len(vessels) + count > MAX_VESSELS:
                 raise ValueError(f"Over the limit of {MAX_VESSELS} vessels are drawn. Remove any specks.")
-            vessels += [Vessel(name + f" ({n})" * (count > 1), patches == n) for n in range(1, count + 1)]
+            for number in range(1, count + 1):
+                vessels.append(Vessel(f"{name} ({number})" if count > 1 else name, patches == number))
         return vessels
 
     def vessels_beyond(self, shape: tuple[int, int]) -> bool:
         """Return whether any drawn vessel reaches outside the pipeline's grid."""
         if self.vessels is not None:
-            drawn, pitch_mm, origin_mm = (
-                self.vessels.frames[:1][0],
-                self.vessels.pixel_mm,
-                self.vessels.origin_mm,
-            )
+            drawn = self.vessels.frames[:1][0]
+            pitch_mm, origin_mm = self.vessels.pixel_mm, self.vessels.origin_mm
         elif self.anatomy is not None:
-            drawn, pitch_mm, origin_mm = (
-                self.anatomy.mask(*FILLED_ROLES),
-                (self.anatomy.pixel_mm,) * 2,
-                (0, 0),
-            )
+            drawn = self.anatomy.mask(*FILLED_ROLES)
+            pitch_mm, origin_mm = (self.anatomy.pixel_mm, self.anatomy.pixel_mm), (0, 0)
         else:
             return False
         rows, columns = np.nonzero(drawn)

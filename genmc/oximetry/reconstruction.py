@@ -12,14 +12,19 @@ from numpy.typing import NDArray
 from scipy import fft
 from scipy.sparse import csr_array
 
-from genmc.optics.checks import check_number
+from genmc.optics.checks import check_choice, check_number
 from genmc.oximetry.scan import ChannelData, Geometry
 
 Mode = Literal["photoacoustic", "ultrasound"]
+_TRIPS = {"photoacoustic": 1, "ultrasound": 2}  # How often the sound crosses the tissue.
 
 PIXEL_MM = 0.1
 """Pitch of every image that the pipeline makes."""
 TAPS = 5
+"""Frequency bins from which each value of the image's spectrum is interpolated."""
+_LOW_EDGE_MHZ, _HIGH_EDGE_MHZ = 2, 3  # Widths of the band's gradual edges.
+_RAMP_SAMPLES = 8  # At each end of a record.
+_SPARE_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class Acoustics:
 def recorded_field_mm(channels: Geometry, mode: Mode, acoustics: Acoustics) -> tuple[float, float]:
     """Return the (depth, lateral) extent that a recording covers."""
     elements, samples = channels.elements, channels.samples
-    one_way_us = (samples - channels.time_zero_samples) / channels.sampling_mhz / (1 + (mode == "ultrasound"))
+    one_way_us = (samples - channels.time_zero_samples) / channels.sampling_mhz / _TRIPS[mode]
     return one_way_us * acoustics.sound_speed_m_per_s / 1000, elements * channels.pitch_mm
 
 
@@ -75,7 +80,7 @@ class Reconstructor:
 
         # The period in depth holds the whole record, so that nothing wraps into the image.
         depth_mm, _ = recorded_field_mm(channels, mode, acoustics)
-        self._rows = fft.next_fast_len(max(shape[0], int(depth_mm / PIXEL_MM)) + 32)
+        self._rows = fft.next_fast_len(max(shape[0], int(depth_mm / PIXEL_MM)) + _SPARE_ROWS)
         self._columns = round(self._padded[0] * channels.pitch_mm / PIXEL_MM)
         if shape[1] > self._columns:
             raise ValueError(f"An image {shape[1] * PIXEL_MM:g} mm wide is wider than the array can see.")
@@ -83,7 +88,7 @@ class Reconstructor:
         lateral_bins = np.flatnonzero(2 * np.abs(cycles) < min(self._columns, self._padded[0]))
         self._lateral_targets = cycles[lateral_bins] % self._columns
 
-        trips = 1 + (mode == "ultrasound")
+        trips = _TRIPS[mode]
         speed, standoff_speed = acoustics.sound_speed_m_per_s / 1000, acoustics.standoff_speed_m_per_s / 1000
         kx = cycles[lateral_bins, None] / (self._padded[0] * channels.pitch_mm)
         kz = np.arange(1, trips * high_mhz / speed * self._rows * PIXEL_MM)[None] / (self._rows * PIXEL_MM)
@@ -91,12 +96,14 @@ class Reconstructor:
         frequency_mhz = k * speed
 
         cosine = np.maximum(kz / k - (trips - 1), 0)
-        weight = cosine * _edge((frequency_mhz - low_mhz) / 2) * _edge((high_mhz - frequency_mhz) / 3)
+        weight = cosine * _edge((frequency_mhz - low_mhz) / _LOW_EDGE_MHZ)
+        weight = weight * _edge((high_mhz - frequency_mhz) / _HIGH_EDGE_MHZ)
         # Tapers keep the side lobes of the skin, often 100 times brighter than a vessel, off the vessels.
         weight = weight * _edge(2 * (1 - np.abs(kx) / np.abs(kx).max()))
         standoff_k = frequency_mhz / standoff_speed
         standoff_kz = np.sqrt(np.maximum(standoff_k**2 - kx**2, 0)) + (trips - 1) * standoff_k
         first_column_mm = ((elements - 1) * channels.pitch_mm - (shape[1] - 1) * PIXEL_MM) / 2
+        # Phase shifts, in turn, for time zero, the stand-off's speed, and the first pixel's centre.
         turns = (
             frequency_mhz * (channels.time_zero_samples - samples / 2) / channels.sampling_mhz
             + (acoustics.standoff_mm or 0) * (standoff_kz - kz)
@@ -120,13 +127,7 @@ class Reconstructor:
             (values[used], (targets[lateral, depth], lateral_bins[lateral] * self._bins + bins[used])),
             shape=(len(kx) * self._rows, self._padded[0] * self._bins),
         )
-        sample, element = np.arange(samples), np.arange(elements) + 0.5
-        offsets = np.linspace(-TAPS / 2, TAPS / 2, 16 * TAPS + 1)
-        waves = np.cos(2 * np.pi * np.outer((sample - samples / 2) / self._padded[1], offsets))
-        droop = np.trapezoid(waves * _kernel(offsets), offsets)
-        in_time = _edge((sample + 1 - self._blank) / 8) * _edge((samples - sample) / 8) / droop
-        across = _edge(np.minimum(element, elements - element) / (elements / 16 / trips**2))
-        self._window = np.outer(across, in_time).astype(np.float32)
+        self._window = _window(channels, self._padded[1], trips)
 
     def __call__(self, frame: NDArray) -> NDArray[np.complex64]:
         """Return the (depth, lateral) image of one (element, sample) frame."""
@@ -148,13 +149,25 @@ def reconstruct(
 
     Their magnitude is the envelope, and their real part the band-limited pressure or echo.
     """
-    if mode not in ("photoacoustic", "ultrasound"):
-        raise ValueError(f"mode must be 'photoacoustic' or 'ultrasound', not {mode!r}.")
+    check_choice("mode", mode, _TRIPS)
     acoustics = acoustics or Acoustics()
     depth_mm, width_mm = recorded_field_mm(channels.geometry, mode, acoustics)
     shape = int(depth_mm / PIXEL_MM), int(width_mm / PIXEL_MM)
     reconstructor = Reconstructor(channels.geometry, mode, shape, acoustics)
     return np.stack([reconstructor(channels.frames[i : i + 1][0]) for i in range(channels.frames.shape[0])])
+
+
+def _window(channels: Geometry, padded_samples: int, trips: int) -> NDArray[np.float32]:
+    """Return (element, sample) weights that taper a record's ends, and undo the droop of `_kernel`."""
+    elements, samples = channels.elements, channels.samples
+    sample, element = np.arange(samples), np.arange(elements) + 0.5
+    offsets = np.linspace(-TAPS / 2, TAPS / 2, 16 * TAPS + 1)
+    waves = np.cos(2 * np.pi * np.outer((sample - samples / 2) / padded_samples, offsets))
+    droop = np.trapezoid(waves * _kernel(offsets), offsets)
+    rise = _edge((sample + 1 - channels.blank_samples) / _RAMP_SAMPLES)
+    in_time = rise * _edge((samples - sample) / _RAMP_SAMPLES) / droop
+    across = _edge(np.minimum(element, elements - element) / (elements / 16 / trips**2))
+    return np.outer(across, in_time).astype(np.float32)
 
 
 def _edge(position: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from genmc.anatomy import pixel_centres
 from genmc.optics import Tissue
+from genmc.optics.checks import check_choice
+from genmc.oximetry.lighting import FluenceSource, Lighting, ModelledScan
 from genmc.oximetry.measurement import Measurement
-from genmc.oximetry.model import FluenceSource, Lighting, Optics, TissueModel
+from genmc.oximetry.model import TissueModel
 from genmc.oximetry.reconstruction import PIXEL_MM
 from genmc.oximetry.unmixing import METHODS, first_share
 from genmc.oximetry.vessels import Vessel, under_skin
@@ -19,7 +21,9 @@ from genmc.oximetry.vessels import Vessel, under_skin
 MIN_LIGHT = 1e-4
 """Pixels with less than this share of a map's greatest fluence are masked."""
 IMPLAUSIBLE = 0.05
+"""A reading further outside 0 to 1 than this, and than its interval, is questioned."""
 UNSETTLED = 0.02
+"""So is one this far from the saturation that its vessel was filled with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +31,9 @@ class Reading:
     """One vessel's saturation, as fractions. All are NaN unless it is `reported`.
 
     Attributes:
+        snr_db: Its signal over the noise of one frame, at its weakest wavelength.
         reported: It has light, lies clear of the skin, and meets the signal-to-noise criterion.
+        depth_under_skin_mm: Of its centre.
         interval: The 90 % interval of `so2`, or NaN if none was asked for.
         by_method: LU, LU* and FC, from the mean signal over all frames.
         frames: The same, as (frame,) arrays.
@@ -52,6 +58,7 @@ class Result:
     """A measurement under a model of its light.
 
     Attributes:
+        lighting: The light in the final tissue model.
         margins: (vessel,) half the width of each interval.
         clip: FC stays within 0 to 1.
         caveat: On the intervals, if there is one.
@@ -78,12 +85,13 @@ class Result:
     def assumptions(self) -> list[str]:
         """What the readings rest on, in sentences."""
         acoustics = self.measurement.processing.acoustics
-        sound = (
-            f"Sound travels at {acoustics.sound_speed_m_per_s:g} m/s, under {acoustics.standoff_mm:g} mm of "
-            f"stand-off at {acoustics.standoff_speed_m_per_s:g} m/s."
-        )
-        drawn = self.measurement.anatomy is not None
-        return self.model.assumptions(drawn) + [sound] * self.measurement.reconstructed
+        sentences = self.model.assumptions(drawn=self.measurement.anatomy is not None)
+        if self.measurement.reconstructed:
+            sentences.append(
+                f"Sound travels at {acoustics.sound_speed_m_per_s:g} m/s, under {acoustics.standoff_mm:g} mm "
+                f"of stand-off at {acoustics.standoff_speed_m_per_s:g} m/s."
+            )
+        return sentences
 
     @property
     def notes(self) -> list[str]:
@@ -137,7 +145,7 @@ class Result:
         unclipped = self.lighting.read(signals)
         reported = (measurement.snr_db >= measurement.processing.min_snr_db) & np.isfinite(unclipped[:, 0])
         reported &= ~self._in_skin
-        plain = {method: self._uncompensated(signals.T, method).T for method in METHODS[:2]}
+        plain = {method: self._uncompensated(signals.T, method).T for method in ("LU", "LU*")}
         shares = {
             method: np.where(reported[:, None], values, np.nan)
             for method, values in {**plain, "FC": self._clipped(unclipped)}.items()
@@ -162,8 +170,7 @@ class Result:
 
         It is NaN without signal or light, and in the gel and the top 0.8 mm, where the signal is melanin's.
         """
-        if method not in METHODS:
-            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
+        check_choice("method", method, METHODS)
         measurement = self.measurement
         least = measurement.noise * 10 ** (measurement.processing.min_snr_db / 20)
         shown = np.all(measurement.amplitude >= least[:, None, None].astype(np.float32), axis=0)
@@ -179,7 +186,7 @@ class Result:
 
     def with_fluence(self, source: FluenceSource) -> "Result":
         """Return the result, without intervals, when the same final tissue model is lit by another source."""
-        lighting = Optics(self.measurement, self.model).shine(source, self.lighting.so2)
+        lighting = ModelledScan(self.measurement, self.model).shine(source, self.lighting.so2)
         return replace(self, lighting=lighting, margins=np.full_like(self.margins, np.nan), caveat="")
 
     def _uncompensated(self, signals: NDArray[np.floating], method: str) -> NDArray[np.float64]:

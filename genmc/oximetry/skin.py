@@ -7,11 +7,15 @@ from scipy import ndimage
 
 from genmc.optics.checks import check_number
 
-STRIP_MM = 0.8
+STRIP_MM = 0.8  # Columns are averaged into strips this wide, which evens out speckle.
 MAX_SLOPE = 1.2
-MIN_CONTRAST = 7.0  # Speckle or noise alone reaches about 4.
-MIN_STEP = 0.1
+MIN_CONTRAST = 7.0  # Of the grey range over the change between strips. Speckle or noise alone gives about 4.
+MIN_STEP = 0.1  # The least rise in brightness across the surface, on a scale of 0 to 1.
 CONTACT_MM = 0.35  # A gap thinner than this cannot be told from none.
+_TISSUE_LEVEL = 0.65  # Anything brighter on the way down counts against a path, as tissue above it.
+_PASSING_COST_PER_MM = 0.3
+_BEND_COST_PER_MM2 = 0.6
+_EDGE_REACH_MM = 0.4  # How far from the path the edge itself is sought.
 
 
 class NoSkinError(ValueError):
@@ -56,16 +60,18 @@ def find_skin(bmode: ArrayLike, pixel_mm: tuple[float, float]) -> NDArray[np.flo
     # Gel at the face is darker than any tissue, so even dim echoes there, past the ring-down, mean contact.
     top = blank_margin(image)
     step[top] = np.minimum(2 * level[top:][rows(0.3) : rows(1.3)].mean(axis=0), 1)
-    passed_mm = np.cumsum(np.maximum(level - 0.65, 0), axis=0) * row_mm
-    path = _best_path(step - 0.3 * passed_mm, rows(MAX_SLOPE * STRIP_MM), bend_cost=0.6 * row_mm**2)
+    passed_mm = np.cumsum(np.maximum(level - _TISSUE_LEVEL, 0), axis=0) * row_mm
+    score = step - _PASSING_COST_PER_MM * passed_mm
+    path = _best_path(score, rows(MAX_SLOPE * STRIP_MM), _BEND_COST_PER_MM2 * row_mm**2)
     across = np.arange(len(path))
     if np.median(step[path, across]) < MIN_STEP:
         raise NoSkinError(_message("no bright band runs across half of it"))
 
     # Log compression spreads an echo upward, so the edge itself is placed on a steeper scale.
     edge = _rise(strips**4, above=rows(0.15), below=rows(0.15))
-    offsets = np.arange(-rows(0.4), rows(0.4) + 1)[:, None]
+    offsets = np.arange(-rows(_EDGE_REACH_MM), rows(_EDGE_REACH_MM) + 1)[:, None]
     candidates = np.clip(path + offsets, 0, len(image) - 1)
+    # Of equal edges, the one nearest to the path wins.
     best = np.argmax(edge[candidates, across] - 1e-3 * np.abs(offsets) * row_mm, axis=0)
     depth_mm = ndimage.median_filter(candidates[best, across] * row_mm, 5, mode="nearest")
     depth_mm[depth_mm < CONTACT_MM] = 0

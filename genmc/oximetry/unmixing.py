@@ -13,6 +13,7 @@ METHODS = ("LU", "LU*", "FC")
 """The paper's methods: plain unmixing; with energy normalisation, cut at 100 %; with fluence compensation."""
 
 MAX_CONDITION = 1000.0
+"""Spectra with a greater condition number would turn any noise into the whole range of sO2."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,18 +62,19 @@ class Spectra:
         return matrix.T
 
 
-_NM = np.arange(650.0, 1001.0)
-_SULFATE_NM = _NM[_NM <= 950]
+_NM = np.arange(chromophores.WAVELENGTH_RANGE_NM[0], chromophores.WAVELENGTH_RANGE_NM[1] + 1)
+_SULFATE_NM = _NM[_NM <= chromophores.SULFATE_LIMIT_NM]
 HAEMOGLOBIN = Spectra(
     _NM, [chromophores.oxyhaemoglobin(_NM), chromophores.deoxyhaemoglobin(_NM)], per_mm=True
 )
+"""Whole blood, oxygenated and not, in 1/mm from 650 to 1000 nm."""
 SULFATES = Spectra(
     _SULFATE_NM,
     [chromophores.copper_sulfate(_SULFATE_NM), chromophores.nickel_sulfate(_SULFATE_NM)],
     quantity="Q",
     per_mm=True,
 )
-"""Stand-ins for the paper's copper and nickel sulfate stocks."""
+"""Stand-ins for the paper's copper and nickel sulfate stocks, in 1/mm from 650 to 950 nm."""
 
 
 def unmix(

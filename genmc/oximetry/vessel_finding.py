@@ -16,12 +16,18 @@ from genmc.oximetry.vessels import MAX_VESSELS, MIN_LENGTH, Vessel, smoothed, un
 
 MAX_HEIGHT = 50
 ASSUMED_HEIGHT = 10  # Where neither image shows the size.
-MIN_STRENGTH = 1.5
+MIN_STRENGTH = 1.5  # Of a wall's power over the noise's, however many frames are averaged.
 FALSE_ALARMS = 1e-7  # For each pixel.
 MIN_CONTRAST = 6.0  # Of a wall's power over the valleys beside it and above it.
 MIN_PROMINENCE = 25.0  # Over the median around it. The peaks of side lobes reach about 15.
 MIN_DARKNESS = 8.0  # Of a lumen in the B-mode, in standard deviations times its radius.
 _PAD = MAX_HEIGHT + 10
+_SIDE_MARGIN = 15  # Nearer to the image's side, one cannot tell a wall from the end of a streak.
+_REACH = 20  # How far to each side a wall's valleys are sought.
+_MAX_WALL_THICKNESS = 7  # A wall is as thin as the pulse. Anything thicker is a whole vessel, seen filled.
+_SIDE_LOBE_FACTOR = 4  # A peak whose outline takes in one this much stronger is a side lobe of that.
+_WALL_END_FACTOR = 8  # A long wall ends where it is this much weaker than at its peak.
+_MIN_DISC_RADIUS, _RIM = 4, 5  # Of a lumen in the B-mode, and of the ring that it is compared with.
 
 
 def find_vessels(
@@ -49,17 +55,17 @@ def find_vessels(
     peaks = walls.peaks(candidates[: -ASSUMED_HEIGHT // 2])
     claimed = np.zeros(strength.shape, bool)
     vessels: list[Vessel] = []
-    for outline, (row, column) in chain(
-        product([walls.crossing], sorted(peaks)), product([walls.running_along], peaks)
-    ):
+    # From the top down, so that a round vessel claims its bottom wall before that can pass for a top one.
+    attempts = chain(product([walls.crossing], sorted(peaks)), product([walls.running_along], peaks))
+    for outline, (row, column) in attempts:
         if claimed[row, column] or len(vessels) == MAX_VESSELS:
             continue
         if (vessel := outline(row + _PAD, column + _PAD)) is None:
             continue
         box = vessel.surroundings(margin=4)
         inside = vessel.region[box]
-        # What takes in a far stronger wall, or another vessel, is a side lobe of that.
-        if smooth[box][inside].max() < 4 * smooth[row, column] and claimed[box][inside].mean() < 0.5:
+        is_own_peak = smooth[box][inside].max() < _SIDE_LOBE_FACTOR * smooth[row, column]
+        if is_own_peak and claimed[box][inside].mean() < 0.5:
             claimed[box] |= ndimage.maximum_filter(inside, 7)
             vessels.append(vessel)
     vessels.sort(key=lambda vessel: vessel.lateral_mm)
@@ -79,6 +85,7 @@ class _Walls:
         """Return the image's own rows and columns of the strongest local maxima, in that order."""
         rows, columns = np.divmod(np.flatnonzero(candidates), candidates.shape[1])
         values = self.field[rows + _PAD, columns + _PAD]
+        # A few neighbours of a few candidates cost far less than a maximum filter over the image.
         for down, across in product((0, -1, 1, -2, 2), (0, -1, 1, -3, 3, -5, 5)):
             kept = values >= self.field[rows + _PAD + down, columns + _PAD + across]
             rows, columns, values = rows[kept], columns[kept], values[kept]
@@ -88,40 +95,40 @@ class _Walls:
     def crossing(self, row: int, column: int) -> Vessel | None:
         """Return the round vessel whose top wall is at this peak, if it is one."""
         field, peak = self.field, self.field[row, column]
-        # At the image's side, one cannot tell a wall from the end of a streak.
-        if not _PAD + 15 <= column < field.shape[1] - _PAD - 15:
+        if not _PAD + _SIDE_MARGIN <= column < field.shape[1] - _PAD - _SIDE_MARGIN:
             return None
-        crest = field[row - 4 : row + 4, column - 20 : column + 21].max(axis=0)
-        valley = max(crest[:20].min(), crest[21:].min(), field[row - 9 : row - 3, column].min())
+        crest = field[row - 4 : row + 4, column - _REACH : column + _REACH + 1].max(axis=0)
+        valley = max(crest[:_REACH].min(), crest[_REACH + 1 :].min(), field[row - 9 : row - 3, column].min())
         if peak < MIN_CONTRAST * valley:
             return None
         if peak < MIN_PROMINENCE * np.median(field[row - 6 : row + 15, column - 30 : column + 31]):
             return None
-        below = field[row - 1 : row + MAX_HEIGHT + 2, column - 21 : column + 22]
-        beside = np.maximum(below[:, :20].min(axis=1), below[:, 23:].min(axis=1))
+        below = field[row - 1 : row + MAX_HEIGHT + 2, column - _REACH - 1 : column + _REACH + 2]
+        left, middle, right = np.split(below, [_REACH, -_REACH], axis=1)
+        beside = np.maximum(left.min(axis=1), right.min(axis=1))
         top = row + _vertex(field[row - 1 : row + 2, column])
         up, down = (int(np.argmax(field[row::way, column] < peak / 4)) for way in (-1, 1))
         height: float | None
-        if (bottom := self._bottom_wall(below[:, 20:23].max(axis=1), beside)) is not None:
+        if (bottom := self._bottom_wall(middle.max(axis=1), beside)) is not None:
             height = row + bottom - top
-        elif up + down > 7:  # A wall is as thin as the pulse. This is a whole vessel, seen filled.
+        elif up + down > _MAX_WALL_THICKNESS:
             top, height = row - up + 0.5, up + down - 1
         else:
             height = self._dark_disc(row - _PAD, column - _PAD)
         radius = min(height or ASSUMED_HEIGHT, MAX_HEIGHT) / 2
         rows, columns = np.ogrid[int(top) : int(top + 2 * radius) + 2, column - _PAD : column + _PAD]
-        return self._vessel(
-            rows, columns, np.hypot(rows - top - radius, columns - column) < radius, bool(height)
-        )
+        inside = np.hypot(rows - top - radius, columns - column) < radius
+        return self._vessel(rows, columns, inside, sized=bool(height))
 
     def running_along(self, row: int, column: int) -> Vessel | None:
         """Return the long vessel whose top wall is brightest at this peak, if it is one."""
         if (column, row) in self._followed:
             return None
         field, peak, wall = self.field, self.field[row, column], {column: row}
+        faintest = peak / _WALL_END_FACTOR
         for way in (-1, 1):
             at_row, at_column = row, column + way
-            while (brightest := max(near := field[at_row - 1 : at_row + 2, at_column].tolist())) > peak / 8:
+            while (brightest := max(near := field[at_row - 1 : at_row + 2, at_column].tolist())) > faintest:
                 if brightest > peak:
                     return None
                 at_row = wall[at_column] = at_row - 1 + near.index(brightest)
@@ -159,13 +166,14 @@ class _Walls:
         """Return the height of the darkest disc in the B-mode that hangs from one of its pixels."""
         if self.bmode is None:
             return None
-        first_row, first_column = max(row - 5, 0), max(column - MAX_HEIGHT // 2 - 5, 0)
-        patch = self.bmode[first_row : row + MAX_HEIGHT + 5, first_column : column + MAX_HEIGHT // 2 + 6]
+        half_width = MAX_HEIGHT // 2 + _RIM
+        first_row, first_column = max(row - _RIM, 0), max(column - half_width, 0)
+        patch = self.bmode[first_row : row + MAX_HEIGHT + _RIM, first_column : column + half_width + 1]
         rows, columns = np.indices(patch.shape)
         darkness = {}
-        for radius in range(4, MAX_HEIGHT // 2 + 1):
+        for radius in range(_MIN_DISC_RADIUS, MAX_HEIGHT // 2 + 1):
             outside = np.hypot(first_row + rows - row - radius, first_column + columns - column) - radius
-            lumen, rim = patch[outside < 0], patch[(outside >= 0) & (outside < 5)]
+            lumen, rim = patch[outside < 0], patch[(outside >= 0) & (outside < _RIM)]
             darkness[radius] = (rim.mean() - lumen.mean()) * radius / (rim.std() + 1e-6)
         best = max(darkness, key=darkness.__getitem__)
         return 2.0 * best if darkness[best] > MIN_DARKNESS else None

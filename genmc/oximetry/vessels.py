@@ -11,9 +11,10 @@ from genmc.anatomy import pixel_centres
 from genmc.oximetry.reconstruction import PIXEL_MM
 
 MAX_VESSELS = 100
-UNDER_SKIN_MM = 0.8
+UNDER_SKIN_MM = 0.8  # Down to here, the signal is melanin's.
 MIN_LENGTH = 40  # In pixels, of a vessel that runs along the image.
 BLUR = 2  # In pixels, how far a wall's signal spreads to either side of it.
+_CLUTTER_FROM, _CLUTTER_TO = 5, 12  # In pixels from a vessel, where its clutter is measured.
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +70,13 @@ class Footprint:
     @classmethod
     def of(cls, vessel: Vessel, strength: NDArray[np.floating]) -> "Footprint":
         """Return the pixels on or in a vessel that are within 6 dB of its greatest `strength`, a power."""
-        box = vessel.surroundings(margin=12)
+        box = vessel.surroundings(margin=_CLUTTER_TO)
         distance = ndimage.distance_transform_edt(~vessel.region[box])
         local = np.maximum(smoothed(strength[box]), 1e-30)
         rows, columns = np.indices(local.shape)
         flat = (box[0].start + rows) * strength.shape[1] + box[1].start + columns
         chosen = (distance <= BLUR) & (local >= local[distance <= BLUR].max() / 4)
-        ring = distance > min(5, distance.max() - 1)
+        ring = distance > min(_CLUTTER_FROM, distance.max() - 1)
         weights = local[chosen].astype(np.float64)
         origins = [flat[*places] for places in _across_wall(vessel.region[box], np.array(chosen.nonzero()))]
         return cls(flat[chosen], weights / weights.sum(), flat[ring], np.stack(origins))

@@ -14,7 +14,7 @@ from genmc.optics import PAPER_BOX, Domain, Probe, Tissue
 from genmc.optics.recipes import SKIN_TYPES
 from genmc.oximetry import PIXEL_MM, Images, Measurement, Outlines, Result, TissueModel
 from genmc.oximetry.files_light import read_probe
-from genmc.oximetry.model import Optics
+from genmc.oximetry.lighting import ModelledScan
 from genmc.reporting.results import Results
 from genmc.reporting.tables import Cell, Numbers, Table
 from genmc.scanner import WAVELENGTHS_NM, Specimen, flat_subject
@@ -61,6 +61,7 @@ class ModellingChoices(ScanStudy):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        # Built only to refuse bad settings before any long work.
         flat_subject(1, self.depths_mm)
         self._choices()
         if self.field_mm[0] > PAPER_BOX.depth_mm or self.field_mm[1] > PAPER_BOX.lateral_mm:  # type: ignore[operator]
@@ -85,31 +86,33 @@ class ModellingChoices(ScanStudy):
 
     def run(self, materials: Materials, results: Results) -> None:
         """Add the table `modelling_choices`."""
-        probe, choices = materials.models[0].surrogate.card.probe, self._choices()
+        probe, choices = materials.probe, self._choices()
         subjects = {kind: flat_subject(kind, self.depths_mm) for kind in range(1, len(SKIN_TYPES) + 1)}
         true_domains = {choice.true_domain for choice in choices.values()}
         measurements = self._measure(subjects, true_domains, probe, materials.engine)
         # The model's veins hold their true sO2, so that all the maps can be made at once.
         truth = np.array([vein.so2 for vein in subjects[1].inclusions])
         analyses = {
-            (name, kind): Optics(measurements[choice.true_domain, kind], TissueModel(assumed, choice.layers))
+            (name, kind): ModelledScan(
+                measurements[choice.true_domain, kind], TissueModel(assumed, choice.layers)
+            )
             for name, choice in choices.items()
             for kind in subjects
             if (assumed := kind + choice.skin_type_error) in subjects
         }
         requests = [
             Request(tissue, choices[name].probe or probe, choices[name].domain, choices[name].seed)
-            for (name, _), optics in analyses.items()
-            for tissue in optics.tissues(truth)[0]
+            for (name, _), modelled in analyses.items()
+            for tissue in modelled.tissues(truth)[0]
         ]
         maps = iter(shared_fluence(requests, materials.engine, self.reference_photons))
 
         rows: dict[str, dict[str, Cell]] = {name: {"Choice": name} for name in choices}
         defaults: dict[int, NDArray[np.float64]] = {}
-        for (name, kind), optics in analyses.items():
-            so2 = _read(optics, [encode(next(maps), choices[name].scale) for _ in WAVELENGTHS_NM], truth)
+        for (name, kind), modelled in analyses.items():
+            so2 = _read(modelled, [encode(next(maps), choices[name].scale) for _ in WAVELENGTHS_NM], truth)
             points = 100 * (so2 - defaults.get(kind, truth))
-            defaults.setdefault(kind, so2)
+            defaults.setdefault(kind, so2)  # The first choice is the defaults.
             parts = {
                 f"at {depth:g} mm": float(value) for depth, value in zip(self.depths_mm, points, strict=True)
             }
@@ -125,9 +128,7 @@ class ModellingChoices(ScanStudy):
         """Scan each subject in each true domain. The outlines are given, so that all have one geometry."""
         keys = [(domain, kind) for domain in domains for kind in subjects]
         requests = [
-            Request(subjects[kind].tissue(nm), probe, domain, 0)
-            for domain, kind in keys
-            for nm in WAVELENGTHS_NM
+            Request(tissue, probe, domain, 0) for domain, kind in keys for tissue in subjects[kind].tissues()
         ]
         maps = np.stack(shared_fluence(requests, engine, self.photons))
         labels, surface_mm = subjects[1].anatomy.labels, subjects[1].surface_mm
@@ -139,10 +140,10 @@ class ModellingChoices(ScanStudy):
         }
 
 
-def _read(optics: Optics, light: Sequence[NDArray], filling: NDArray) -> NDArray[np.float64]:
+def _read(modelled: ModelledScan, light: Sequence[NDArray], filling: NDArray) -> NDArray[np.float64]:
     """Return the unclipped sO2 of each outlined vein, compensated with a map for each wavelength."""
-    lighting, no_intervals = optics.shine(lambda _: light, filling), np.full(len(filling), np.nan)
-    result = Result(optics.measurement, optics.model, lighting, no_intervals, clip=False)
+    lighting, no_intervals = modelled.shine(lambda _: light, filling), np.full(len(filling), np.nan)
+    result = Result(modelled.measurement, modelled.model, lighting, no_intervals, clip=False)
     return np.array([reading.so2 for reading in result.readings])
 
 
