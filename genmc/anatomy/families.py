@@ -8,12 +8,11 @@ from scipy.ndimage import gaussian_filter1d
 
 from genmc.anatomy.model import BULK_ROLES, VESSEL_ROLES, Anatomy
 from genmc.anatomy.shapes import closed_wobble, ellipse, log_uniform, radius_map, rough_line, sheet
-from genmc.anatomy.skin import LABELS, Layers, distance_below, from_distance, pixel_centres
+from genmc.anatomy.skin import LABELS, ROLES, Layers, distance_below, from_distance, pixel_centres
 from genmc.optics.recipes import EPIDERMIS_MM, Role
 
 Shape = tuple[int, int]
 _MIN_TISSUE_MM = 3.0  # The least depth of field that is left under a stand-off.
-_ROLES = dict(enumerate(Role))
 
 
 def paper_skin(rng: np.random.Generator) -> Layers:
@@ -84,7 +83,7 @@ def limb(
     # The fat's lower edge need not follow the skin.
     edge_mm = layers.skin_mm + layers.fat_mm * _uneven(rng, columns, pixel_mm) ** 2
     deep = np.where(distance_mm < edge_mm.astype(np.float32), LABELS[Role.FAT], LABELS[layers.beneath])
-    return replace(anatomy, labels=np.where(anatomy.mask(*BULK_ROLES), deep, anatomy.labels), roles=_ROLES)
+    return replace(anatomy, labels=np.where(anatomy.mask(*BULK_ROLES), deep, anatomy.labels), roles=ROLES)
 
 
 def round_limb(
@@ -127,7 +126,7 @@ def as_if_hand_drawn(rng: np.random.Generator, anatomy: Anatomy) -> Anatomy:
         row, column, side = *rng.integers(anatomy.shape), rng.integers(1, 3)
         # On an edge, a stray pixel would continue without end.
         labels[1:-1, 1:-1][row : row + side, column : column + side] = rng.choice(list(anatomy.roles))
-    return replace(anatomy, labels=labels, roles=_ROLES)
+    return replace(anatomy, labels=labels, roles=ROLES)
 
 
 def _with_inclusions(
@@ -149,7 +148,7 @@ def _with_inclusions(
             wobble = closed_wobble(rng, rng.uniform(0.03, 0.2)) if rng.random() < 0.25 else None
             window, inside = ellipse(shape, pixel_mm, centre_mm, semi_axes_mm, rng.normal(0, 0.5), wobble)
         labels[window][inside & inner[window]] = LABELS[roles[rng.integers(len(roles))]]
-    return replace(anatomy, labels=labels, roles=_ROLES)
+    return replace(anatomy, labels=labels, roles=ROLES)
 
 
 def _centres(

@@ -11,7 +11,7 @@ from genmc.optics import Medium, Tissue
 from genmc.optics.checks import check_number
 from genmc.optics.recipes import EPIDERMIS_MM, SKIN_MM, Change, Role, medium, mix
 from genmc.optics.resampling import resample
-from genmc.optics.tissue import MAX_MEDIA, check_labels, check_pixel
+from genmc.optics.tissue import check_labels, check_pixel, index_labels
 
 Changes = Mapping[Any, Change | Medium]
 """Departures from the recipes, or measured media in their place, by `Role` or by label."""
@@ -41,10 +41,7 @@ class Anatomy:
 
     def __post_init__(self) -> None:
         labels = check_labels(self.labels)
-        flat = labels.ravel()
-        used = np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0])).tolist()
-        if len(used) > MAX_MEDIA:
-            raise ValueError(f"The map has {len(used)} labels, past the limit of {MAX_MEDIA}. Is it a mask?")
+        used, _ = index_labels(labels)
         if missing := [label for label in used if label not in self.roles]:
             raise ValueError(f"Labels {missing} have no role. Give each one of: {', '.join(Role)}.")
         shares = {Role.EPIDERMIS: 1.0, Role.SKIN: EPIDERMIS_MM / SKIN_MM, **self.epidermis_shares}

@@ -14,12 +14,12 @@ from genmc.optics.checks import check_count, check_number
 from genmc.optics.recipes import EPIDERMIS_MM, SKIN_MM, Role
 from genmc.optics.tissue import MAX_SIDE_PIXELS, check_pixel
 
-LABELS = {role: label for label, role in enumerate(Role)}
+ROLES = dict(enumerate(Role))
+LABELS = {role: label for label, role in ROLES.items()}
 """The label of each role in the anatomy that we draw. Gel is 0."""
 
-
 _SLOPE_SMOOTHING_MM = 0.5  # A traced line jitters by a pixel, which is no slope of the skin.
-_STRAY_GEL_MM2 = 1.0
+_STRAY_GEL_MM2 = 1.0  # A smaller pool inside the tissue is a slip of the pen, and gets no skin.
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def from_distance(
         Role.EPIDERMIS: min(layers.epidermis_mm / drawn_mm, 1.0),
         Role.SKIN: layers.epidermis_mm / layers.skin_mm,
     }
-    return Anatomy(labels, dict(enumerate(Role)), pixel_mm, shares)
+    return Anatomy(labels, ROLES, pixel_mm, shares)
 
 
 def from_skin_line(

@@ -32,7 +32,7 @@ class Source(Protocol):
         """Return one anatomy, which depends on nothing but the arguments and the settings."""
 
 
-def check_pair(name: str, pair: Sequence[float], low: float, high: float) -> None:
+def _check_pair(name: str, pair: Sequence[float], low: float, high: float) -> None:
     """Raise ValueError unless `pair` is two numbers within the limits."""
     if np.shape(pair) != (2,):
         raise ValueError(f"{name} must be two numbers, such as [{low:g}, {high:g}], not {pair!r}.")
@@ -48,9 +48,9 @@ class OnGrid:
     pixel_mm: float
 
     def __post_init__(self) -> None:
-        check_pair("anatomy.field_mm", self.field_mm, 1, MAX_FIELD_MM)
+        _check_pair("anatomy.field_mm", self.field_mm, 1, MAX_FIELD_MM)
         check_pixel(self.pixel_mm)
-        check_pair("anatomy.field_mm over anatomy.pixel_mm", self.shape, 8, MAX_SIDE_PIXELS)
+        _check_pair("anatomy.field_mm over anatomy.pixel_mm", self.shape, 8, MAX_SIDE_PIXELS)
 
     @property
     def shape(self) -> tuple[int, int]:

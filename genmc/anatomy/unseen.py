@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from genmc.anatomy.families import paper_skin
 from genmc.anatomy.model import VESSEL_ROLES, Anatomy
-from genmc.anatomy.skin import LABELS, Layers, distance_below, from_distance, pixel_centres
+from genmc.anatomy.skin import LABELS, ROLES, Layers, distance_below, from_distance, pixel_centres
 from genmc.anatomy.sources import Drawn, OnGrid
 from genmc.optics.recipes import Role
 
@@ -138,4 +138,4 @@ def _with_vessels(rng: np.random.Generator, anatomy: Anatomy, distance_mm: NDArr
     labels = anatomy.labels.copy()
     for position, region in enumerate(regions):
         labels[region & (distance_mm > 0.6)] = LABELS[VESSEL_ROLES[position % 2]]
-    return replace(anatomy, labels=labels, roles=dict(enumerate(Role)))
+    return replace(anatomy, labels=labels, roles=ROLES)

@@ -89,9 +89,8 @@ class AuthorsSamples:
         """Return a map as (property, depth, lateral)."""
         sides = {axis: side for axis, side in self._sides[name].items() if axis != "map"}
         count = math.prod(sides.values())
-        values = np.fromfile(
-            self._folder / name, np.float32, count, offset=4 * count * range(len(self))[position]
-        )
+        first = count * range(len(self))[position]  # The range raises IndexError, as a sequence must.
+        values = np.fromfile(self._folder / name, np.float32, count, offset=first * np.float32().itemsize)
         return values.reshape(*sides.values()).transpose([list(sides).index(axis) for axis in _AXES[1:]])
 
     def _check_and_identify(self, position: int) -> str:

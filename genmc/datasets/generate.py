@@ -31,7 +31,7 @@ class Job:
         self.recipe, data = Recipe(config), config["data"]
         self.folder = Path(str(data["path"])).expanduser()
         self._workers = check_count("data.workers", data["workers"], 1, 256)
-        self._title = f"Simulating {data['name']}" + f" (shard {shard})" * (shards > 1)
+        self._title = f"Simulating {data['name']}" + (f" (shard {shard})" if shards > 1 else "")
         self._own = range(shard, self.recipe.cases, shards)
         if missing := self._missing():
             # Settings that cannot work must not leave a folder that then refuses the corrected ones.

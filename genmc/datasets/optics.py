@@ -76,13 +76,13 @@ def ranges(rng: np.random.Generator, anatomy: Anatomy, settings: int, wavelength
     most_deep_mus_per_mm = _USUAL_DEEP_MUS_PER_MM if rng.random() < 0.85 else np.inf
     for column, role in zip(tables.swapaxes(0, 1), anatomy.roles.values(), strict=True):
         limits = RANGES[role]
-        musp_per_mm = limits.musp_per_mm[0] and log_uniform(rng, *limits.musp_per_mm)
+        musp_per_mm = log_uniform(rng, *limits.musp_per_mm) if limits.musp_per_mm[0] else 0.0
         least_turn = 1 - limits.g[1]
         if limits.g == _DEEP.g:
             least_turn = max(least_turn, musp_per_mm / most_deep_mus_per_mm)
         column[:, 1:] = musp_per_mm, 1 - log_uniform(rng, least_turn, 1 - limits.g[0]), rng.uniform(*limits.n)
         column[:, 0] = _absorptions(rng, limits.mua_per_mm, settings)
-        if role is Role.EPIDERMIS:
+        if role is Role.EPIDERMIS:  # On coarse pixels it is drawn too thick, and diluted to match.
             column[:, 0] *= min(EPIDERMIS_MM / anatomy.pixel_mm, 1.0)
         if role is Role.GEL:
             column[rng.random(settings) < 0.15, 0] = 0.0

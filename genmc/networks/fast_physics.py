@@ -1,4 +1,8 @@
-"""The physics that `genmc_fast` is given, as torch operations that export with it."""
+"""The physics that `genmc_fast` is given, as torch operations that export with it.
+
+The bare offsets and factors only bring each feature to about zero mean and unit size. Trained weights depend
+on every one of them.
+"""
 
 from functools import lru_cache
 
@@ -48,9 +52,8 @@ class Beams(nn.Module):
 
     def forward(self, rows: int, columns: int) -> tuple[Tensor, Tensor]:
         """Return the fluence in each pixel of a field, and the features of each cell, position among them."""
-        return _crop(self.plane, rows, columns), _crop(
-            self.cells, rows // CELL_PIXELS, columns // CELL_PIXELS
-        )
+        plane = _crop(self.plane, rows, columns)
+        return plane, _crop(self.cells, rows // CELL_PIXELS, columns // CELL_PIXELS)
 
 
 def describe_pixels(mua: Tensor, musp: Tensor, n: Tensor) -> tuple[Tensor, Tensor]:
@@ -107,4 +110,4 @@ def _clear_fluence(
     side = MAX_SIDE_PIXELS // pixels_per_cell
     clear = Tissue(np.zeros((side, side)), {0: Medium(0, 0)}, pixels_per_cell * PIXEL_MM)
     fluence = monte_carlo(clear, probe, round(photons), domain=Domain(slice_mm=slice_mm), progress=True)
-    return (fluence + fluence[:, ::-1]) / 2
+    return (fluence + fluence[:, ::-1]) / 2  # Every probe is symmetric, so this halves the variance.

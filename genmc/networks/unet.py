@@ -145,4 +145,5 @@ class GenMC(Skeleton):
         check_flag("generator.spade", spade)
         check_flag("generator.coordinates", coordinates)
         decoder = [(channels, channels) for channels in (8 * w, 4 * w, 2 * w, w, w)]
-        super().__init__([w, 2 * w, 4 * w, 8 * w, 8 * w, 8 * w], decoder, norm, 2 * w * spade, coordinates)
+        spade_width = 2 * w if spade else 0
+        super().__init__([w, 2 * w, 4 * w, 8 * w, 8 * w, 8 * w], decoder, norm, spade_width, coordinates)

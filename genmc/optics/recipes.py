@@ -29,6 +29,7 @@ EPIDERMIS_MM = 0.1
 SKIN_MM = 2.0
 """Our default thickness of epidermis and dermis together."""
 WATER_N = 1.33
+_PIVOT_NM = 770  # Where a change of scattering's power leaves scattering as it was.
 
 
 class Role(StrEnum):
@@ -85,7 +86,7 @@ class Change:
 
     def scattering_at(self, wavelength_nm: float) -> float:
         """Return the factor on reduced scattering at a wavelength."""
-        return self.scattering * (wavelength_nm / 770) ** -self.scattering_power
+        return self.scattering * (wavelength_nm / _PIVOT_NM) ** -self.scattering_power
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,18 @@ def check_labels(labels: ArrayLike) -> NDArray[np.int32]:
     return whole
 
 
+def index_labels(labels: NDArray[np.int32]) -> tuple[list[int], NDArray[np.uint8]]:
+    """Return a map's ascending labels and each pixel's position among them, or raise ValueError."""
+    # Every label starts a run along some row, and runs are far fewer than pixels.
+    flat = labels.ravel()
+    starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+    used, run_index = np.unique(flat[starts], return_inverse=True)
+    if len(used) > MAX_MEDIA:
+        raise ValueError(f"The map has {len(used)} labels, past the limit of {MAX_MEDIA}. Is it a mask?")
+    index = np.repeat(run_index.astype(np.uint8), np.diff(starts, append=flat.size))
+    return used.tolist(), index.reshape(labels.shape)
+
+
 def check_pixel(pixel_mm: float) -> float:
     """Return a plausible pixel pitch, or raise ValueError."""
     return check_number("pixel_mm", pixel_mm, 0.002, 10.0, "Give one pitch, in mm, for square pixels.")
@@ -62,20 +74,12 @@ class Tissue:
                 f"The field is {max(self.field_mm):g} mm a side, past the limit of {MAX_FIELD_MM:g} mm. "
                 "Check pixel_mm."
             )
-        # Every label starts a run along some row, and runs are far fewer than pixels.
-        flat = self.labels.ravel()
-        starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
-        used, run_index = np.unique(flat[starts], return_inverse=True)
-        if len(used) > MAX_MEDIA:
-            raise ValueError(f"The map has {len(used)} labels, past the limit of {MAX_MEDIA}. Is it a mask?")
+        used, self.index = index_labels(self.labels)
         if not isinstance(media, Mapping):
             raise ValueError("media must map each label to a Medium, such as {0: gel, 1: skin}.")
-        if missing := [label for label in used.tolist() if not isinstance(media.get(label), Medium)]:
+        if missing := [label for label in used if not isinstance(media.get(label), Medium)]:
             raise ValueError(f"Labels {missing} have no Medium. Every label, 0 included, needs one.")
-        self.media: Mapping[int, Medium] = MappingProxyType({label: media[label] for label in used.tolist()})
-        self.index = np.repeat(run_index.astype(np.uint8), np.diff(starts, append=flat.size)).reshape(
-            self.shape
-        )
+        self.media: Mapping[int, Medium] = MappingProxyType({label: media[label] for label in used})
         self.table = np.array(
             [[getattr(medium, name) for name in PROPERTIES] for medium in self.media.values()]
         )

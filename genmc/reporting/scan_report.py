@@ -39,14 +39,26 @@ def write_report(
         assumptions: Sentences to list after the result's own.
         settings: Listed at the end of the page. Of a path, only its last part is shown.
     """
-    folder, measurement, vessels = Path(folder), result.measurement, vessel_table(result)
-    depth_mm, lateral_mm = pixel_centres(result.fluence.shape[1:], PIXEL_MM)
+    folder = Path(folder)
+    _write_tables(result, folder)
+    _write_maps(result, folder)
+    with atomic_file(folder / REPORT_NAME) as partial:
+        partial.write_text(_page(result, assumptions, settings or {}), encoding="utf-8")
+
+
+def _write_tables(result: Result, folder: Path) -> None:
+    vessels = vessel_table(result)
     write_csv(folder / "vessels.csv", vessels.records(), () if vessels.rows else ["Vessel"])
     write_csv(
         folder / "frames.csv", list(_frame_rows(result)), ["Vessel", "Block", *(f"{m} (%)" for m in METHODS)]
     )
-    line = zip(lateral_mm, measurement.skin_mm, strict=True)
+    line = zip(pixel_centres(result.fluence.shape[1:], PIXEL_MM)[1], result.measurement.skin_mm, strict=True)
     write_csv(folder / "skin_line.csv", [{"lateral_mm": x, "depth_mm": z} for x, z in line])
+
+
+def _write_maps(result: Result, folder: Path) -> None:
+    measurement = result.measurement
+    depth_mm, lateral_mm = pixel_centres(result.fluence.shape[1:], PIXEL_MM)
     maps = {
         "so2": result.so2_map("FC"),
         "so2_lu": result.so2_map("LU"),
@@ -61,25 +73,22 @@ def write_report(
     for suffix in (".npz", ".mat"):
         write_arrays(folder / f"maps{suffix}", {name: np.asarray(a, np.float32) for name, a in maps.items()})
 
+
+def _page(result: Result, assumptions: Sequence[str], settings: Mapping[str, object]) -> str:
     template = files("genmc.reporting").joinpath("scan_report.html.jinja").read_text(encoding="utf-8")
-    page = (
-        Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-        .from_string(template)
-        .render(
-            result=result,
-            quantity=result.model.spectra.quantity,
-            notes=[renamed(note, flag) for note in result.notes],
-            vessels=vessels,
-            assumptions=[*result.assumptions, *assumptions],
-            so2_figure=_data_address(draw_so2(result)),
-            light_figure=_data_address(draw_light(result)),
-            vessel_figure=_data_address(draw_vessels(result)),
-            settings={flag(name): _shown(value) for name, value in (settings or {}).items()},
-            version=version("genmc"),
-        )
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return environment.from_string(template).render(
+        result=result,
+        quantity=result.model.spectra.quantity,
+        notes=[renamed(note, flag) for note in result.notes],
+        vessels=vessel_table(result),
+        assumptions=[*result.assumptions, *assumptions],
+        so2_figure=_data_address(draw_so2(result)),
+        light_figure=_data_address(draw_light(result)),
+        vessel_figure=_data_address(draw_vessels(result)),
+        settings={flag(name): _shown(value) for name, value in settings.items()},
+        version=version("genmc"),
     )
-    with atomic_file(folder / REPORT_NAME) as partial:
-        partial.write_text(page, encoding="utf-8")
 
 
 def vessel_table(result: Result) -> Table:

@@ -31,7 +31,10 @@ class Numbers:
     joint: str = " / "
 
     def __str__(self) -> str:
-        shown = [format(value, self.spec) for value in self.parts.values() if not np.isnan(value)]
+        shown = [MISSING if np.isnan(value) else format(value, self.spec) for value in self.parts.values()]
+        # A missing value keeps its place, or those after it would be read as others.
+        while shown and shown[-1] == MISSING:
+            shown.pop()
         return self.joint.join(shown) or MISSING
 
 

@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 
 from genmc.optics import Tissue
 from genmc.surrogate import Surrogate
-from genmc.surrogate.model_file import MODEL_NAME, SHIPPED_MODEL
+from genmc.surrogate.model_file import MODEL_NAME, SHIPPED, SHIPPED_MODEL
 from genmc.training.run import RECORD_NAME, Run
-
-SHIPPED = "shipped"
 
 
 @dataclass(frozen=True)

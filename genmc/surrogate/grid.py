@@ -20,9 +20,8 @@ def network_shape(shape: tuple[int, int], pixel_mm: float) -> tuple[int, int]:
             f"The field is {shape[0] * pixel_mm:.4g} x {shape[1] * pixel_mm:.4g} mm, and networks serve "
             f"up to {SIDES_PIXELS[-1] * PIXEL_MM:g} mm a side. Check pixel_mm, crop, or use Monte Carlo."
         )
-    return min(side for side in SIDES_PIXELS if side >= rows), min(
-        side for side in SIDES_PIXELS if side >= columns
-    )
+    depth, width = (min(side for side in SIDES_PIXELS if side >= needed) for needed in (rows, columns))
+    return depth, width
 
 
 def to_network_grid(maps: NDArray[np.floating], pixel_mm: float) -> NDArray[np.float32]:

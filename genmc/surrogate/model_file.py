@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 SHIPPED_MODEL = Path(__file__).with_name("genmc_fast.safetensors")
+SHIPPED = "shipped"
+"""What a config calls that model, in place of a path."""
 MODEL_NAME = "model.safetensors"
 """A model's name inside a training run's folder."""
 

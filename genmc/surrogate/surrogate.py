@@ -52,7 +52,8 @@ class Surrogate:
 
         Args:
             tissue: The imaging plane at one wavelength, at any pixel pitch.
-            extrapolate: Answer outside the card's coverage too, where the error is unknown.
+            extrapolate: Answer outside the card's coverage too, where the error is unknown. A field over
+                48 mm a side is refused even so.
 
         Returns:
             (depth, lateral) fluence in 1/mm² for each unit of emitted energy, or a list of such maps. A model

@@ -13,6 +13,7 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from genmc.datasets import open_samples
 from genmc.io.atomic import PARTIAL_PREFIX
 from genmc.optics import Probe
+from genmc.surrogate.model_file import SHIPPED
 from genmc.training.callbacks import Progress, Recorder
 from genmc.training.generator import describe, initial_network, latency_ms, untrained_module
 from genmc.training.loading import TrainingData
@@ -130,7 +131,7 @@ def _with_absolute_paths(config: Mapping[str, Any]) -> dict[str, Any]:
     """Return a copy with which the run resumes from any working directory."""
     config = copy.deepcopy(dict(config))
     config["data"]["path"] = str(Path(str(config["data"]["path"])).expanduser().absolute())
-    if config["init"] not in (None, "shipped"):
+    if config["init"] not in (None, SHIPPED):
         config["init"] = str(Path(str(config["init"])).expanduser().absolute())
     return config
 

@@ -16,7 +16,7 @@ from genmc.networks.registry import build_generator, find_generator
 from genmc.optics import Probe
 from genmc.surrogate import Coverage, ModelCard, load_network
 from genmc.surrogate.grid import SIDES_PIXELS
-from genmc.surrogate.model_file import SHIPPED_MODEL
+from genmc.surrogate.model_file import SHIPPED, SHIPPED_MODEL
 from genmc.training.loading import Pairs
 from genmc.training.modules import RegressionModule, build_module
 
@@ -36,7 +36,7 @@ def initial_network(config: Mapping[str, Any], scale: str) -> nn.Module | None:
     """Return the generator that `init` names, once it is shown to be the kind that the config describes."""
     if config["init"] is None:
         return None
-    network, card = load_network(SHIPPED_MODEL if config["init"] == "shipped" else str(config["init"]))
+    network, card = load_network(SHIPPED_MODEL if config["init"] == SHIPPED else str(config["init"]))
     needed = [f"generator={card.generator}"] if card.generator != config["generator"]["name"] else []
     needed += [
         f"generator.{key}={json.dumps(value, separators=(',', ':'))}"

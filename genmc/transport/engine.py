@@ -19,6 +19,9 @@ class Scene:
     """A tissue under a probe.
 
     Attributes:
+        tissue: The imaging plane at one wavelength.
+        probe: The light source.
+        domain: Any walls, and the slice that is reported.
         mua_settings_per_mm: (setting, medium) absorption coefficients that replace the tissue's own, with
             media in the order of `tissue.media`. Each setting gets a map. None is the tissue as it is.
     """

@@ -15,6 +15,7 @@ MAX_TABLE_ROWS = 4000  # MCX's constant memory: a row for each medium and four f
 WALL_ERROR = 1e-3
 """Share of the deepest pixels' fluence that a wall may take where the domain has none."""
 
+_ZENITH_QUANTILES = 2048
 _LID_MUA_PER_VOXEL = 100.0
 _LEAST_MUA_PER_VOXEL = 1e-5
 _TIME_LIMIT_S = 1e-7  # Over 20 m of path.
@@ -42,9 +43,9 @@ def padding_mm(scene: Scene) -> tuple[float, float]:
     return (image_mm - depth_mm) / 2, math.sqrt(image_mm**2 - depth_mm**2) / 2
 
 
-def zenith_quantiles_rad(probe: Probe, count: int = 2048) -> NDArray[np.float64]:
-    """Return the angle to the beam's axis at `count` evenly spaced probabilities from 0 to 1."""
-    probability = np.linspace(0, 1, count)
+def zenith_quantiles_rad(probe: Probe) -> NDArray[np.float64]:
+    """Return the angle to the beam's axis at evenly spaced probabilities from 0 to 1."""
+    probability = np.linspace(0, 1, _ZENITH_QUANTILES)
     if probe.beam == "cone":
         return 2 * np.arcsin(np.sqrt(probability) * np.sin(probe.divergence_rad / 2))
     uniform = (np.arange(512) + 0.5) / 512

@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pytest
 
-from genmc.reporting.tables import Table, mean_and_sd, number
+from genmc.reporting.tables import Numbers, Table, mean_and_sd, number
 
 
 def test_mean_and_sd_is_rounded_for_reading_and_whole_in_csv(tmp_path):
@@ -33,3 +33,8 @@ def test_names_stay_text(tmp_path):
 def test_missing_numbers_are_dashes():
     assert str(number(np.nan, ".1f")) == str(mean_and_sd([], ".1f")) == "-"
     assert str(mean_and_sd([2.0], ".1f")) == "2.0"
+
+
+def test_a_missing_value_does_not_shift_those_after_it():
+    by_depth = Numbers({"3 mm": float("nan"), "6 mm": 1.0, "10 mm": float("nan")}, ".1f")
+    assert str(by_depth) == "- / 1.0"
