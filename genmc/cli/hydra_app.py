@@ -20,16 +20,17 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from genmc.cli.errors import one_message
+from genmc.cli.hydra_keys import CONFIG_MODULE, check_keys
 
 Config = dict[str, Any]
 
-_CONFIG_MODULE = "genmc.conf"
 _VERSION_BASE = "1.3"
 # One path, not quoted yet. A comma makes a sweep, and a bracket a list.
 _PATH_OVERRIDE = re.compile(
     r"([\w.+]*(?:path|folder|dir|cache|unpacked|resume|init|models))=([^'\"\[,][^,]*)"
 )
 _PLAIN_TEXT = re.compile(r"[A-Za-z/][\w./-]*", re.ASCII)
+_OUTPUT_SETTINGS = "hydra.run.dir, data.path or results_dir"
 _UNKNOWN_KEY_HINT = (
     "Check its spelling: --cfg job lists the settings. A key that is new on purpose, such as another "
     "argument of the trainer, takes a plus in front."
@@ -43,18 +44,19 @@ def hydra_command(config_name: str) -> Callable[[Callable[[Config], Any]], Calla
     """
 
     def decorate(function: Callable[[Config], Any]) -> Callable[[], None]:
-        @hydra.main(f"pkg://{_CONFIG_MODULE}", config_name, _VERSION_BASE)
+        @hydra.main(f"pkg://{CONFIG_MODULE}", config_name, _VERSION_BASE)
         @functools.wraps(function)
         def job(config: DictConfig) -> Any:
             # Hydra would add a line that names the failed job, which only a sweep needs.
-            with nullcontext() if in_sweep() else one_message(), _as_value_errors():
-                return function(_plain(config))
+            with nullcontext() if in_sweep() else one_message(_OUTPUT_SETTINGS), _as_value_errors():
+                overrides = [*HydraConfig.get().overrides.hydra, *task_overrides()]
+                return function(_plain(config, config_name, overrides))
 
         def command() -> None:
             # Otherwise Hydra reports every error itself, with a traceback.
             os.environ["HYDRA_FULL_ERROR"] = "1"
             sys.argv[1:] = map(_with_quoted_path, sys.argv[1:])
-            with one_message(), _as_value_errors():
+            with one_message(_OUTPUT_SETTINGS), _as_value_errors():
                 job()
 
         return command
@@ -68,10 +70,10 @@ def compose(config_name: str, overrides: Sequence[str] = ()) -> Config:
     search_path = (
         nullcontext()
         if running
-        else hydra.initialize_config_module(_CONFIG_MODULE, version_base=_VERSION_BASE)
+        else hydra.initialize_config_module(CONFIG_MODULE, version_base=_VERSION_BASE)
     )
     with _as_value_errors(), search_path:
-        return _plain(hydra.compose(config_name, list(overrides)))
+        return _plain(hydra.compose(config_name, list(overrides)), config_name, overrides)
 
 
 def build(node: Mapping[str, Any], **arguments: Any) -> Any:
@@ -105,12 +107,8 @@ def _with_quoted_path(argument: str) -> str:
     return f"{match[1]}={QuotedString(path, Quote.single).with_quotes()}"
 
 
-def _plain(config: DictConfig) -> Config:
-    if "experiment" in config:  # Its settings have landed under that key, where nothing reads them.
-        raise ValueError(
-            "The experiment's file must start with the line '# @package _global_', and be saved as UTF-8 "
-            "without a byte order mark."
-        )
+def _plain(config: DictConfig, config_name: str, overrides: Sequence[str]) -> Config:
+    check_keys(config, config_name, overrides)
     return cast(Config, OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
 
 
@@ -125,6 +123,8 @@ def _as_value_errors() -> Iterator[None]:
         raise ValueError(str(cause or error)) from None
     except YAMLError as error:
         raise ValueError(f"A config file is not valid YAML: {' '.join(str(error).split())}") from None
+    except UnicodeDecodeError as error:
+        raise ValueError(f"A config file is not UTF-8 text ({error}). Save it as UTF-8.") from None
     except OverrideParseException as error:
         reason = " ".join(str(error).split("See https")[0].split())
         raise ValueError(

@@ -27,6 +27,9 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         # A flag that takes a list swallows a file that follows it.
         message += ", before the flags" * message.endswith("required: mask")
+        # A value that starts with a minus is taken for a flag.
+        if re.search("(axes|roles): expected", message):
+            message += ", joined by = if it starts with a minus"
         # The usage of a command with this many flags would bury the message.
         self.exit(2, f"Error: {message}. See {self.prog} --help.\n")
 
@@ -36,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     values = vars(_parser().parse_args(arguments))
     command = values.pop("command")
     output = values.pop("output") or Path("outputs", f"{command}-{datetime.now():%Y-%m-%d-%H%M%S}")
-    with one_message(), _naming_flags(values):
+    with one_message("-o"), _naming_flags(values):
         request: Any = build(_COMMANDS[command][0], values)
         import_module(f"genmc.cli.{command}").run(request, expanded(output))
 

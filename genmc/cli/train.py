@@ -40,7 +40,7 @@ def main(config: Config) -> float:
 
 
 def _key(override: str) -> str:
-    return override.partition("=")[0].lstrip("+~")
+    return override.partition("=")[0].lstrip("+")
 
 
 def _with_overrides(saved: Config, composed: Config, keys: list[str]) -> Config:
