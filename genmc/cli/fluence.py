@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from genmc.anatomy import Anatomy, pixel_centres
 from genmc.io.arrays import write_arrays
 from genmc.io.atomic import new_folder
-from genmc.io.requests import BOTH, MONTE_CARLO, SURROGATE, FluenceRequest
+from genmc.io.requests import BOTH, MONTE_CARLO, SURROGATE, FluenceRequest, UnmixingRequest
 from genmc.io.stack import MAX_LENGTHS
 from genmc.io.tables import write_csv
 from genmc.optics import Tissue
 from genmc.optics.checks import check_count
 from genmc.oximetry.files_light import LightSource
-from genmc.oximetry.files_tissue import read_anatomy, read_measured
+from genmc.oximetry.files_tissue import read_drawn, read_measured, with_skin
+from genmc.oximetry.files_unused import refuse_unused, unused_in_mask
 from genmc.reporting.figures import save_figure
 from genmc.reporting.mask_fluence import compare_methods, draw_maps
 from genmc.reporting.tables import Row, Table, number
@@ -25,7 +26,9 @@ from genmc.reporting.tables import Row, Table, number
 
 def run(request: FluenceRequest, output: Path) -> None:
     """Write the maps, a figure and tables into `output`, and print the tables."""
-    anatomy = read_anatomy(request.mask, request.layout, request.tissue)
+    drawn = read_drawn(request.mask, request.layout, request.tissue)
+    refuse_unused(unused_in_mask(request, drawn))
+    anatomy = with_skin(drawn, request.tissue, UnmixingRequest())
     tissues = _tissues(anatomy, request)
     light, relative = LightSource(request.light, progress=True), False
     maps: dict[str, NDArray[np.float32]] = {}

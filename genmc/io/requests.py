@@ -166,14 +166,6 @@ class ScanRequest:
     mask_layout: Layout = group(Layout, "what the mask and vessel files leave open", "mask_")
 
     def __post_init__(self) -> None:
-        spectra_file = isinstance(self.unmixing.spectra, Path)
-        for name, value, needs, has in (
-            ("roles", self.tissue.roles, "a `mask`", self.mask),
-            ("vessel_labels", self.vessel_labels, "`vessels`", self.vessels),
-            ("spectra_columns", self.unmixing.spectra_columns, "a file of `spectra`", spectra_file),
-        ):
-            if value and not has:
-                raise ValueError(f"`{name}` only applies to {needs}. Give that too, or leave it out.")
         if self.mask and len(self.unmixing.skin_mm or ()) > 1:
             raise ValueError("A `mask` takes one `skin_mm`. Several go with a skin line.")
         _check_order(self.pa, self.wavelengths_nm or ())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ from numpy.typing import NDArray
 from genmc.io.channels import holds_channels, read_channels
 from genmc.io.images import Layout, naming_layout, read_images
 from genmc.io.measurements import read_energies
+from genmc.io.plausibility import MAGNITUDES
 from genmc.io.requests import ScanRequest
 from genmc.io.settings import given, renaming
+from genmc.optics.checks import check_number
 from genmc.oximetry.frames import Processing
 from genmc.oximetry.reconstruction import Acoustics
 from genmc.oximetry.scan import ChannelData, Images, Recording, Scan, check_wavelengths
@@ -47,6 +50,8 @@ def read_scan(request: ScanRequest) -> tuple[Scan, Processing]:
     if energies.ndim == 2:
         energies = energies[:, int(request.pa_layout.frame or 0) :]
     scan = Scan(wavelengths_nm, recordings, energies)
+    check_number("The mean of `energies`", float(energies.mean()), *MAGNITUDES, "Use another unit.")
+    _check_sizes(recordings)
     if request.us is not None:
         scan = replace(scan, ultrasound=_ultrasound(request.us, request, recordings[0]))
     stated = {name: value for name, value in files[0].stated.items() if name == _SOUND_SPEED}
@@ -71,6 +76,18 @@ def _open(path: Path, layout: Layout, geometry: Mapping[str, float], ultrasound:
     return _File(
         [ChannelData(stack, **settings) for stack in channels.frames.by_wavelength()], channels.stated
     )
+
+
+def _check_sizes(recordings: Sequence[Recording]) -> None:
+    """Refuse images of one pitch and different sizes, since centring each would shift them apart."""
+    images = [each for each in recordings if isinstance(each, Images)]
+    for first, second in pairwise(images):
+        sizes = first.frames.shape[1:], second.frames.shape[1:]
+        if first.pixel_mm == second.pixel_mm and sizes[0] != sizes[1]:
+            raise ValueError(
+                f"The images of `pa` have {sizes[0]} and {sizes[1]} pixels. Save every wavelength with the "
+                "same axes and size, or give `pa_crop`."
+            )
 
 
 def _ultrasound(path: Path, request: ScanRequest, photoacoustic: Recording) -> Recording:

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from genmc.anatomy import Anatomy, Layers, Role, from_mask
-from genmc.anatomy.model import SKIN_ROLES
-from genmc.io.images import Layout, naming_layout
+from genmc.anatomy.model import BULK_ROLES, SKIN_ROLES
+from genmc.io.images import Layout
 from genmc.io.masks import read_mask
 from genmc.io.measurements import read_properties, read_skin_lines, read_spectra
 from genmc.io.pictures import COLOUR_FLAG
@@ -19,26 +19,33 @@ from genmc.optics import Medium
 from genmc.oximetry import HAEMOGLOBIN, SULFATES, Images, Outlines, Spectra, TissueModel
 from genmc.oximetry.outlines import FILLED_ROLES
 
+_BACKGROUNDS = (*BULK_ROLES, Role.DERMIS, Role.INTRALIPID)
 
-def read_anatomy(path: Path, layout: Layout, tissue: TissueRequest, layers: Layers | None = None) -> Anatomy:
-    """Read a mask, give its labels their roles, and make its skin optically right."""
+
+def read_drawn(path: Path, layout: Layout, tissue: TissueRequest) -> Anatomy:
+    """Read a mask as it was drawn, and give its labels their roles."""
     mask = read_mask(path, **given(layout))
     hint = f"Write label=role, with roles from {', '.join(Role)}."
     roles = {label: Role(role) for label, role in mask.assign(dict(tissue.roles), hint).items()}
     check_anatomy(path, mask.labels, roles)
-    return from_mask(mask.labels, roles, mask.pixel_mm, layers or _layers(tissue, UnmixingRequest())[0])
+    return Anatomy(mask.labels, roles, mask.pixel_mm)
 
 
-def read_outlines(request: ScanRequest) -> Outlines:
-    """Read whichever of the skin lines, the mask and the vessel regions a request names."""
+def with_skin(drawn: Anatomy, tissue: TissueRequest, unmixing: UnmixingRequest) -> Anatomy:
+    """Return a drawn mask with its skin made optically right."""
+    return from_mask(drawn.labels, drawn.roles, drawn.pixel_mm, _layers(tissue, unmixing)[0])
+
+
+def read_outlines(request: ScanRequest, drawn: Anatomy | None, allow_unused: bool) -> Outlines:
+    """Return whichever of the skin lines and the vessel regions a request names, with its `drawn` mask.
+
+    Unless `allow_unused`, each of the `vessel_labels` must be in their file.
+    """
     outlines = Outlines(read_skin_lines(request.skin_line)) if request.skin_line else Outlines()
-    with naming_layout("mask_"):
-        if request.mask:
-            layers = _layers(request.tissue, request.unmixing)[0]
-            anatomy = read_anatomy(request.mask, request.mask_layout, request.tissue, layers)
-            outlines = replace(outlines, anatomy=anatomy)
-        if request.vessels:
-            outlines = replace(outlines, vessels=_vessels(request.vessels, request))
+    if drawn:
+        outlines = replace(outlines, anatomy=with_skin(drawn, request.tissue, request.unmixing))
+    if request.vessels:
+        outlines = replace(outlines, vessels=_vessels(request.vessels, request, allow_unused))
     return outlines
 
 
@@ -77,6 +84,8 @@ def read_tissue_model(
 
 def _layers(tissue: TissueRequest, unmixing: UnmixingRequest) -> list[Layers]:
     layers = Layers(beneath=Role(unmixing.background)) if unmixing.background else Layers()
+    if layers.beneath not in _BACKGROUNDS:
+        raise ValueError(f"`background` cannot be {layers.beneath}. Choose from {', '.join(_BACKGROUNDS)}.")
     if layers.beneath is Role.INTRALIPID:
         layers = replace(layers, skin_layers=0)
     elif tissue.layered_skin is not None:
@@ -84,8 +93,12 @@ def _layers(tissue: TissueRequest, unmixing: UnmixingRequest) -> list[Layers]:
     return [replace(layers, skin_mm=skin_mm) for skin_mm in unmixing.skin_mm or [layers.skin_mm]]
 
 
-def _vessels(path: Path, request: ScanRequest) -> Images:
+def _vessels(path: Path, request: ScanRequest, allow_unused: bool) -> Images:
     mask = read_mask(path, **given(request.mask_layout))
+    if not allow_unused and (
+        absent := [key for key in request.vessel_labels if not mask.lookup({key: None})]
+    ):
+        raise ValueError(f"{path} has no label {absent[0]!r}. Check `vessel_labels`, and put spaces between.")
     named = mask.lookup(dict.fromkeys(request.vessel_labels))
     chosen = np.isin(mask.labels, list(named)) if request.vessel_labels else mask.labels != 0
     if not chosen.any():

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from genmc.io.atomic import new_folder
-from genmc.io.plausibility import check_pressures
+from genmc.io.images import naming_layout
+from genmc.io.plausibility import check_distinct, check_pressures
 from genmc.io.requests import MONTE_CARLO, ScanRequest
 from genmc.io.settings import flatten, given
 from genmc.io.stack import Stack
@@ -15,31 +16,41 @@ from genmc.optics import Probe
 from genmc.oximetry import ChannelData, Images, Measurement, Result, Scan, TissueModel, estimate, measure
 from genmc.oximetry.files import read_scan
 from genmc.oximetry.files_light import LightSource
-from genmc.oximetry.files_tissue import read_outlines, read_tissue_model
+from genmc.oximetry.files_tissue import read_drawn, read_outlines, read_tissue_model
+from genmc.oximetry.files_unused import refuse_unused, unused_in_scan
 from genmc.oximetry.pipeline import check_draws
 from genmc.reporting.scan_report import write_report
 
 
-def analyse_files(request: ScanRequest, output: str | Path | None = None, progress: bool = False) -> Result:
+def analyse_files(
+    request: ScanRequest, output: str | Path | None = None, progress: bool = False, allow_unused: bool = False
+) -> Result:
     """Do all that `genmc so2` does. Every file is opened and checked before the frames are read.
 
     Args:
         request: From `genmc.io.settings.build(ScanRequest, {...})`, whose names are the command's flags.
         output: A new or empty folder for the report, or None to write nothing.
         progress: Show the time left on long work.
+        allow_unused: Note the settings that do not apply, as where scans share them, instead of refusing.
     """
     scan, processing = read_scan(request)
-    outlines = read_outlines(request)
+    with naming_layout("mask_"):
+        drawn = read_drawn(request.mask, request.mask_layout, request.tissue) if request.mask else None
+        outlines = read_outlines(request, drawn, allow_unused)
+    unused = unused_in_scan(request, scan, drawn)
+    if not allow_unused:
+        refuse_unused(unused)
     model = read_tissue_model(request, scan.wavelengths_nm, outlines)
     model.check(scan.wavelengths_nm, outlines.anatomy)
     light, options = LightSource(request.light, progress), given(request.unmixing, "interval_draws", "clip")
     check_draws(options.get("interval_draws", 0))
     surrogate = None if request.method == MONTE_CARLO else light.surrogate()
     with nullcontext() if output is None else new_folder(output) as folder:
+        check_distinct([each.frames for each in scan.photoacoustic if isinstance(each.frames, Stack)])
         images = [each.frames for each in scan.photoacoustic if isinstance(each, Images)]
         notes = check_pressures([frames for frames in images if isinstance(frames, Stack)])
         measurement = measure(scan, processing, outlines, progress)
-        measurement = replace(measurement, notes=(*notes, *measurement.notes))
+        measurement = replace(measurement, notes=(*unused, *notes, *measurement.notes))
         if surrogate:
             result = estimate(measurement, model, surrogate.predict, **options)
             source = f"The fluence is that of a {surrogate.card.generator} surrogate"

@@ -126,7 +126,8 @@ class UserCohort(Study):
         if len(place_mm) == 1:
             raise ValueError(f"Give both {' and '.join(_ARTERY_COLUMNS)}, or neither.")
         values = {name: cells[name] for name in _SCAN_COLUMNS if name in cells} | {"model": model.path}
-        result = analyse_files(settings.build(ScanRequest, values, self._table.path.parent), folder)
+        request = settings.build(ScanRequest, values, self._table.path.parent)
+        result = analyse_files(request, folder, allow_unused=True)  # A column is often filled for all rows.
 
         sources = {f"FC-{model.name}": result}
         if self.reference_photons is not None:

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter
 
 from genmc.io.channels import append_raw
 from genmc.io.requests import ScanRequest
-from genmc.io.settings import build
+from genmc.io.settings import build, flag
 from genmc.optics.spectra import deoxyhaemoglobin, oxyhaemoglobin
 from genmc.oximetry.files import read_scan
 from genmc.reporting import scan_report
@@ -173,14 +173,29 @@ def test_a_mask_that_is_turned_or_lacks_its_tissue_is_refused(refused, limb, dra
     assert message in refused(command(skin_line="", mask="mask.png", mask_pixel_mm="0.1", roles=roles))
 
 
-def test_images_in_decibels_are_refused_and_those_scaled_one_by_one_are_questioned(refused, signals):
+def test_images_in_decibels_or_scaled_one_by_one_are_refused_and_saturated_ones_questioned(refused, signals):
     assert not analysed().notes
     scaled = np.abs(signals) / np.abs(signals).max(axis=(1, 2, 3), keepdims=True)
     stacked = {"pa": "both.npy", "pa_axes": "wavelength,frame,depth,lateral"}
     np.save("both.npy", scaled)
+    assert "was scaled to its own maximum" in refused(command(**stacked))
+    np.save("both.npy", (2 * scaled).clip(max=1))
     assert "peak at 1 at every wavelength" in analysed(**stacked).notes[0]
     np.save("both.npy", 20 * np.log10(scaled.clip(1e-3)))
     assert "as in decibels" in refused(command(**stacked))
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        (lambda signals: signals[0], "the same values in 690.npy and 850.npy"),
+        (lambda signals: signals[1].swapaxes(1, 2), "have (160, 200) and (200, 160) pixels"),
+        (lambda signals: signals[1] * 1e30, "Rescale all by one factor"),
+    ],
+)
+def test_a_wavelength_that_is_a_copy_turned_or_overflows_is_refused(refused, signals, second, message):
+    np.save("850.npy", second(signals))
+    assert message in refused(command())
 
 
 def test_measured_properties_replace_the_recipe():
@@ -239,6 +254,8 @@ def test_a_scan_without_vessels_still_gets_a_report(genmc):
         ({"energies": ""}, "Give --energies: the pulse energy at each of 690, 850 nm"),
         ({"energies": "1"}, "Give --energies"),
         ({"energies": "0 1"}, "above 0"),
+        ({"energies": "1e20 1e20"}, "Use another unit"),
+        ({"vessels": "limb.png", "mask_pixel_mm": "0.1", "vessel_labels": "3 7"}, "has no label '7'"),
         ({"energies": "missing.csv"}, "missing.csv: No such file"),
         ({"wavelengths_nm": ""}, "Give --wavelengths-nm"),
         ({"wavelengths_nm": "0.69 0.85"}, "in nm"),
@@ -247,6 +264,8 @@ def test_a_scan_without_vessels_still_gets_a_report(genmc):
         ({"pa": "850.npy 690.npy"}, "the files of --pa are at 850 and 690 nm"),
         ({"skin_type": ""}, "--skin-type is missing. Give the Fitzpatrick type"),
         ({"skin_type": "VII"}, "--skin-type is 'VII'"),
+        ({"background": "gel"}, "--background cannot be gel"),
+        ({"us_axes": "-depth,lateral"}, "joined by = if it starts with a minus"),
         ({"sound_speed_m_per_s": "1.54"}, "--sound-speed-m-per-s is 1.54, outside"),
         ({"band_mhz": "3"}, "--band-mhz must be two"),
         ({"skin_line": ""}, "Give --us, --skin-line or --mask"),
@@ -272,6 +291,41 @@ def test_a_scan_without_vessels_still_gets_a_report(genmc):
 )
 def test_a_mistake_gets_one_message(refused, changes, message):
     assert message in refused(command(**changes))
+
+
+MASKED = {"skin_line": "", "mask": "limb.png", "mask_pixel_mm": "0.1"}
+LIVING = MASKED | {"roles": "0=gel 1=skin 2=soft_tissue 3=vein"}
+PHANTOM = {"background": "intralipid", "skin_type": ""}
+
+
+@pytest.mark.parametrize(
+    ("situation", "unused", "value"),
+    [
+        ({}, "roles", "0=gel"),
+        ({}, "vessel_labels", "3"),
+        ({}, "mask_top_mm", "0"),
+        ({}, "us_pixel_mm", "0.1"),
+        ({}, "spectra_unit", "per-cm"),
+        ({}, "time_zero_samples", "25"),
+        ({}, "pitch_mm", "0.3"),
+        ({}, "sound_speed_m_per_s", "1500"),
+        ({}, "photons", "1e8"),
+        ({"us": "bmode.png", "us_pixel_mm": "0.05 0.2"}, "us_sampling_mhz", "20"),
+        (PHANTOM, "skin_mm", "1"),
+        (PHANTOM, "skin_type", "II"),
+        (LIVING, "skin_mm", "1"),
+        (LIVING, "background", "muscle"),
+    ],
+)
+def test_a_flag_that_would_have_no_effect_is_refused(refused, situation, unused, value):
+    message = refused(command(**situation | {unused: value}))
+    assert message.startswith(f"Error: {flag(unused)} has no effect")
+    assert message.count("no effect") == 1
+
+
+def test_skin_thickness_acts_on_a_mask_that_is_drawn_without_skin():
+    bare = MASKED | {"roles": "0=gel; 1=muscle; 2=muscle; 3=vein; 9=skin"}
+    assert vein(**bare, skin_mm=1).so2 != vein(**bare, skin_mm=3).so2
 
 
 def test_nan_in_a_late_frame_names_its_file(refused, signals):

@@ -45,7 +45,6 @@ def test_a_row_of_text_and_python_values_give_the_same_request():
         ({"pitch_mm": "0.3 mm"}, "Leave out units"),
         ({"energies": ["nan", 1]}, "`energies`: 'nan'"),
         ({"roles": "0=gel,1=skin"}, "Write them apart"),
-        ({"vessels": "a.png", "roles": "2=vein"}, "`roles` only applies to a `mask`"),
         ({"pa": "a_850nm.npy; a_690nm.npy", "wavelengths_nm": "690 850"}, "are at 850 and 690 nm"),
         ({"pa": "850/a.mat; 690/a.mat", "wavelengths_nm": "690 850"}, "are at 850 and 690 nm"),
         ({"method": "fast"}, "surrogate or monte-carlo"),
