@@ -46,7 +46,7 @@ def evaluate(config: Config, overrides: list[str], folder: Path) -> "Results":
     engine = build_engine(config["engine"])
     if any(study.needs_engine for study in studies):
         engine.check_available()
-    given, planned = load_models(_listed(config["models"]), device), _plan_runs(config, overrides)
+    given, planned = load_models(_listed(config["models"]), device), plan_runs(config, overrides)
     if not given and not planned:
         raise ValueError("There is no model to evaluate. List some, as in models=[shipped].")
     if repeated := {model.name for model in given} & {plan.name for plan in planned}:
@@ -83,7 +83,8 @@ def _listed(value: object) -> list[str]:
     return [] if value is None else [str(value)]
 
 
-def _plan_runs(config: Config, overrides: list[str]) -> list["PlannedRun"]:
+def plan_runs(config: Config, overrides: list[str]) -> list["PlannedRun"]:
+    """Return a checked plan for each of `runs` and `seeds`."""
     runs = {variant: own for variant, own in config["runs"].items() if own is not None}
     if not runs:
         return []
