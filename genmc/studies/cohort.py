@@ -3,10 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
-
-from tqdm.contrib.concurrent import thread_map
 
 from genmc.optics.checks import check_count
 from genmc.optics.recipes import SKIN_TYPES, check_skin_type
@@ -50,10 +47,9 @@ class Cohort(ScanStudy):
     def run(self, materials: Materials, results: Results) -> None:
         """Add the table `cohort_selection`, and all that `report_cohort` does."""
         types = [check_skin_type(kind) for kind, count in self.subjects.items() for _ in range(int(count))]
-        seeds, outcomes = range(self.seed, self.seed + len(types)), {kind: Counter[str]() for kind in types}
-        volunteers = thread_map(
-            partial(self._volunteer, materials), seeds, types, max_workers=materials.jobs, desc="Cohort"
-        )
+        members = list(enumerate(types, self.seed))
+        volunteers = materials.examine_each(lambda each: self._volunteer(materials, *each), members, "Cohort")
+        outcomes = {kind: Counter[str]() for kind in types}
         included = {}
         for position, (kind, volunteer) in enumerate(zip(types, volunteers, strict=True)):
             outcomes[kind].update(["Scanned", volunteer.outcome])

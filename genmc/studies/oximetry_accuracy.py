@@ -7,7 +7,6 @@ from itertools import chain
 from typing import TypeVar
 
 import numpy as np
-from tqdm.contrib.concurrent import thread_map
 
 from genmc.optics.checks import check_count
 from genmc.optics.recipes import SKIN_TYPES
@@ -39,14 +38,12 @@ class _CohortStudy(Study):
         first_seed: Of the first subject. The pipeline was tuned on seeds under 1000.
         photons: For each map of a subject's true light.
         frames: Block-averaged frames of each scan.
-        threads: Subjects that are worked on side by side.
     """
 
     subjects: int
     first_seed: int
     photons: float
     frames: int
-    threads: int
 
     needs_test_set = False
     needs_engine = True
@@ -69,10 +66,7 @@ class _CohortStudy(Study):
             light = materials.exact_fluence(subject.tissues(), self.photons)
             return score(seed, subject, Scanner().scan(subject, light, frames=self.frames, seed=seed))
 
-        title = f"The {spread} cohort"
-        return thread_map(
-            scan_and_score, self.cohort(spread), max_workers=self.threads, desc=title, total=self.subjects
-        )
+        return materials.examine_each(scan_and_score, list(self.cohort(spread)), f"The {spread} cohort")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What a study is, and what it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 from genmc.optics import Probe, Tissue
 from genmc.reporting.results import Results
@@ -17,6 +18,7 @@ from genmc.studies.models import Model
 from genmc.studies.references import References
 from genmc.studies.scoring import SCALE_NOTE, Method, Score, score
 from genmc.transport import Engine
+from genmc.transport.threads import Item, Result, map_in_threads
 
 
 @dataclass
@@ -51,6 +53,12 @@ class Materials:
     def exact_fluence(self, tissues: Sequence[Tissue], photons: float) -> NDArray[np.float32]:
         """Return (tissue, depth, lateral) Monte Carlo fluence under `probe`, through the light cache."""
         return exact_fluence(tissues, photons, engine=self.engine, probe=self.probe, cache=self.light_cache)
+
+    def examine_each(
+        self, work: Callable[[Item], Result], subjects: Sequence[Item], title: str
+    ) -> list[Result]:
+        """Return what `work` gives for each subject, `jobs` at a time, showing the time left."""
+        return list(tqdm(map_in_threads(work, subjects, self.jobs, ahead=2), title, len(subjects)))
 
     @cached_property
     def scores(self) -> dict[str, list[Score]]:

@@ -6,7 +6,7 @@ from genmc.transport import BuiltinEngine
 
 
 def test_tiny_cohorts_are_scored(tmp_path):
-    sizes = {"subjects": 1e0, "first_seed": 12, "photons": 2e6, "frames": 2, "threads": 2}
+    sizes = {"subjects": 1e0, "first_seed": 12, "photons": 2e6, "frames": 2}
     materials = Materials(load_models(["shipped"], "cpu"), BuiltinEngine(), tmp_path / "light")
     results = Results(tmp_path)
     OximetryAccuracy(**sizes).run(materials, results)

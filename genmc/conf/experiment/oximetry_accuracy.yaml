@@ -1,6 +1,7 @@
 # @package _global_
 # The whole pipeline on simulated cohorts that it was not tuned on. To tune, use a first_seed under 1000.
 studies: [oximetry_accuracy, oximetry_fc_mc]
+jobs: 2
 
 study:
   oximetry_accuracy:
@@ -9,12 +10,10 @@ study:
     first_seed: 10000
     photons: 5e6
     frames: 16
-    threads: 2
   oximetry_fc_mc:
     _target_: genmc.studies.oximetry_accuracy.BesideMonteCarlo
     subjects: 12
     first_seed: ${..oximetry_accuracy.first_seed}
     photons: ${..oximetry_accuracy.photons}
     frames: ${..oximetry_accuracy.frames}
-    threads: ${..oximetry_accuracy.threads}
     compared_photons: 5e7
