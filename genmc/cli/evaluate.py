@@ -34,8 +34,7 @@ def evaluate(config: Config, overrides: list[str], folder: Path) -> "Results":
     """
     from genmc.datasets import Job
     from genmc.datasets.recipe import build_engine
-    from genmc.networks.registry import choose
-    from genmc.optics.checks import check_count
+    from genmc.optics.checks import check_count, choose
     from genmc.reporting.results import Results
     from genmc.studies.models import load_models
     from genmc.studies.references import open_references

@@ -1,6 +1,9 @@
-"""Settings that a request gives, but that would play no part in its result."""
+"""Settings that a request gives, but that would play no part in its result.
 
-from collections.abc import Iterable, Iterator
+Photons, seed and skin type are let through, so that one script can serve every method and specimen.
+"""
+
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +11,7 @@ from typing import Any, NamedTuple
 from genmc.anatomy import Anatomy, Role
 from genmc.anatomy.model import BULK_ROLES, SKIN_ROLES
 from genmc.io.images import Layout
-from genmc.io.requests import MONTE_CARLO, SURROGATE, AcousticsRequest, FluenceRequest, ScanRequest
+from genmc.io.requests import AcousticsRequest, FluenceRequest, ScanRequest
 from genmc.io.settings import flatten
 from genmc.oximetry.scan import ChannelData, Scan
 
@@ -43,16 +46,16 @@ def unused_in_scan(request: ScanRequest, scan: Scan, drawn: Anatomy | None) -> l
             ["pitch_mm", *_names(AcousticsRequest)], "channel data, not images", pa_channels or us_channels
         ),
         _Rule(["background"], "a skin line, not a `mask`", not drawn or background in roles),
-        *_shared_rules(request.method, living, roles),
+        _skin_rule(living, roles),
         _Rule(["skin_mm"], "living tissue whose skin is not drawn in a `mask`", living and skin_is_added),
     ]
     return _unused(request, rules)
 
 
 def unused_in_mask(request: FluenceRequest, drawn: Anatomy) -> list[str]:
-    """Return a sentence for each setting that does not apply to this mask and method."""
+    """Return a sentence for each setting that does not apply to this mask."""
     roles = set(drawn.roles.values())
-    return _unused(request, _shared_rules(request.method, _is_living(roles), roles))
+    return _unused(request, [_skin_rule(_is_living(roles), roles)])
 
 
 def refuse_unused(sentences: list[str]) -> None:
@@ -61,11 +64,9 @@ def refuse_unused(sentences: list[str]) -> None:
         raise ValueError(f"{' '.join(sentences)} Leave out what does not apply, or add what it needs.")
 
 
-def _shared_rules(method: str, living: bool, drawn_roles: set[Role]) -> Iterator[_Rule]:
-    yield _Rule(["photons", "seed"], f"`method` {MONTE_CARLO}", method != SURROGATE)
-    yield _Rule(["skin_type"], "living tissue, and there is none", living)
+def _skin_rule(living: bool, drawn_roles: set[Role]) -> _Rule:
     splits = living and Role.EPIDERMIS not in drawn_roles
-    yield _Rule(["layered_skin"], "living tissue whose epidermis is not drawn", splits)
+    return _Rule(["layered_skin"], "living tissue whose epidermis is not drawn", splits)
 
 
 def _is_living(roles: set[Role]) -> bool:

@@ -153,7 +153,8 @@ def _overlap(
     last = np.minimum(np.floor((corner_mm + size * pitch_mm) / PIXEL_MM + 1e-6), shape).astype(int)
     if np.any(last <= first):
         raise ValueError(
-            f"An image with `origin_mm` {images.origin_mm} lies outside the analysed field, which is "
+            f"An image that starts {images.origin_mm[0]:g} mm deep and is centred {images.origin_mm[1]:g} mm "
+            "from the probe lies outside the analysed field, which is "
             f"{shape[0] * PIXEL_MM:g} mm deep and {shape[1] * PIXEL_MM:g} mm wide. Check its coordinates."
         )
     edges = (np.stack([first, last]) * PIXEL_MM - corner_mm) / pitch_mm

@@ -15,6 +15,7 @@ from genmc.oximetry.reconstruction import PIXEL_MM
 from genmc.oximetry.scan import Images
 from genmc.oximetry.vessels import MAX_VESSELS, Vessel
 
+WIDEST_ARRAY_MM = 60.0
 FILLED_ROLES = (Role.ARTERY, Role.VEIN, Role.TUBE)
 
 
@@ -50,10 +51,11 @@ class Outlines:
         for line in map(np.asarray, self.skin_lines_mm):
             across_mm, depth_mm = line[np.argsort(line[:, 0])].T
             covered_mm = min(across_mm[-1], lateral_mm[-1]) - max(across_mm[0], lateral_mm[0])
-            # Either is the mark of a line in pixels, or of one measured from the image's left edge.
-            too_short = covered_mm < max(np.ptp(across_mm) / 2, np.ptp(lateral_mm) / 4)
+            # Each is the mark of a line in pixels, or of one measured from the image's left edge.
+            too_short = covered_mm < np.ptp(lateral_mm) / 4
+            too_long = np.ptp(across_mm) > max(2 * covered_mm, WIDEST_ARRAY_MM)
             one_sided = across_mm[0] * across_mm[-1] >= 0
-            if too_short or one_sided:
+            if too_short or too_long or one_sided:
                 raise ValueError(
                     f"The skin line runs from {across_mm[0]:g} to {across_mm[-1]:g} mm, but the image from "
                     f"{lateral_mm[0]:.1f} to {lateral_mm[-1]:.1f}. Give it in mm, with the probe at 0, "

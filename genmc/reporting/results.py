@@ -43,9 +43,10 @@ class Results:
         }
         try:
             run = wandb.init(dir=self.folder, config=dict(config), **defaults | settings)
-        except wandb.Error as error:
+        except (wandb.Error, TypeError) as error:
             raise ValueError(
-                f"The results are in {self.folder}, but W&B did not start: {error} Use logger.mode=offline."
+                f"The results are in {self.folder}, but W&B did not start: {error}. Check the logger "
+                "settings and `wandb login`."
             ) from None
         with run:
             logged: dict[str, Any] = {name: wandb.Image(str(path)) for name, path in self.figures.items()}

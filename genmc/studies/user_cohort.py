@@ -106,7 +106,9 @@ class UserCohort(Study):
         note = (
             "Where no artery is given, it is taken to be the vessel of highest sO2, which flatters the "
             "agreement with a pulse oximeter."
-        ) + f" Columns not used: {', '.join(self._ignored)}." * bool(self._ignored)
+        )
+        if self._ignored:
+            note += f" Columns not used: {', '.join(self._ignored)}."
         results.add_table("cohort_selection", Table("Subjects", rows, note))
         if not included:
             raise ValueError(f"Every subject failed. {self._table.where(0)}: {rows[0]['Outcome']}")
@@ -131,9 +133,14 @@ class UserCohort(Study):
 
         sources = {f"FC-{model.name}": result}
         if self.reference_photons is not None:
-            card = model.surrogate.card
-            exact = partial(exact_fluence, photons=self.reference_photons, engine=materials.engine)
-            sources[FC_MC] = result.with_fluence(partial(exact, domain=card.domain, probe=card.probe))
+            exact = partial(
+                exact_fluence,
+                photons=self.reference_photons,
+                engine=materials.engine,
+                domain=model.surrogate.card.domain,
+                probe=materials.probe,
+            )
+            sources[FC_MC] = result.with_fluence(exact)
         reported = {at: reading for at, reading in enumerate(result.readings) if reading.reported}
         artery = _find_artery(reported, place_mm)
         kinds = {

@@ -42,7 +42,7 @@ class TorchRuntime:
 
         try:
             self._device = torch.empty(0, device=device).device
-        except (AssertionError, RuntimeError) as error:
+        except (AssertionError, RuntimeError, TypeError) as error:
             raise ValueError(f"The device {device!r} cannot be used ({error}). Use device='cpu'.") from None
         self._network = file.network().to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.batch_size = 1 if self._device.type == "cpu" else 16

@@ -1,5 +1,6 @@
 """What happens around the steps: progress, logs, the best model, checkpoints and stopping on divergence."""
 
+import io
 import math
 import sys
 from collections.abc import Mapping
@@ -140,9 +141,10 @@ class SafeCheckpoints(TorchCheckpointIO):
     """Checkpoints that a kill cannot leave half written, and that load without running pickled code."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        # Through a file object, a full disk raises OSError.
-        with atomic_file(path) as partial, partial.open("wb") as file:
-            torch.save(checkpoint, file)
+        saved = io.BytesIO()  # On a full disk, torch's own writer hides the cause behind a RuntimeError.
+        torch.save(checkpoint, saved)
+        with atomic_file(path) as partial:
+            partial.write_bytes(saved.getbuffer())
 
     def load_checkpoint(
         self, path: Any, map_location: Any = None, weights_only: Any = None

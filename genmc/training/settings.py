@@ -15,7 +15,7 @@ PRECISIONS = ("auto", "bf16-mixed", "32-true")
 # These decide the weights. The data is compared by its content instead, so that its folder may move.
 _DECISIVE = (
     *("generator", "discriminator", "loss", "optimizer", "schedule", "trainer"),
-    *("seed", "batch_size", "scale", "beta", "mirror", "monitor", "clip_norm", "init"),
+    *("seed", "batch_size", "scale", "beta", "mirror", "resident", "monitor", "clip_norm", "init"),
 )
 _FREE = ("trainer.accelerator", "trainer.log_every_n_steps", "trainer.profiler", "trainer.benchmark")
 

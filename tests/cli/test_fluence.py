@@ -70,7 +70,6 @@ def test_a_bad_probe_file_gets_one_message(refused, text, message):
         (f"{COMMAND.replace('0.1', '0.5')} -o out", "use Monte Carlo"),
         (f"{COMMAND} --wavelengths-nm 532", "outside 650 to 1000"),
         (f"{COMMAND} --method both --photons 0", "--photons is 0"),
-        (f"{COMMAND} --photons 1e8", "--photons has no effect: it only applies to --method monte-carlo"),
         (f"{COMMAND.replace('=skin', '=epidermis')} --no-layered-skin", "--layered-skin has no effect"),
         (COMMAND.split("--roles")[0] + "--roles 0=gel 1=gel 2=intralipid 3=intralipid", "--skin-type has no"),
         (f"{COMMAND} --probe fibre -o out", "trained for another probe"),

@@ -186,6 +186,10 @@ def test_drawn_vessels_end_with_their_mask_and_any_outside_the_field_are_said(su
     assert "`field_mm`" in measurement.notes[0]
 
 
+def test_a_skin_line_may_be_far_wider_than_the_field():
+    np.testing.assert_allclose(Outlines([[(-10, 3), (10, 3)]]).skin_on((80, 80)), 3)
+
+
 def test_a_region_drawn_on_the_skin_has_no_reading(subject, scan, model, fading):
     skin = Images(subject.anatomy.mask(Role.EPIDERMIS, Role.DERMIS)[None, :, 200:216], (0.1, 0.1))
     result = analyse(scan, model, fading, BLOCKS, Outlines(vessels=skin), interval_draws=0)

@@ -1,4 +1,5 @@
 import pickle
+import resource
 from pathlib import Path
 
 import filelock
@@ -12,6 +13,7 @@ from genmc.cli.hydra_app import compose
 from genmc.datasets import Dataset, Job
 from genmc.metrics import paper_scores
 from genmc.training import DivergedError, Run, check, train
+from genmc.training.callbacks import SafeCheckpoints
 from genmc.training.modules import RegressionModule
 
 
@@ -205,3 +207,14 @@ def test_the_fast_generator_takes_a_discriminator_and_other_scales(scale, saved,
     habits = ["discriminator=patchgan", "discriminator.width=2", "loss=l1", "monitor=psnr", f"scale={scale}"]
     train(compose("train", [word for word in tiny if "width" not in word] + fast + habits), tmp_path)
     assert Surrogate.load(tmp_path).card.scale == saved
+
+
+def test_a_checkpoint_that_does_not_fit_the_disk_names_the_cause(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="File too large"):
+            SafeCheckpoints().save_checkpoint({"weights": torch.zeros(100_000)}, tmp_path / "last.ckpt")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())

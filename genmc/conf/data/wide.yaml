@@ -1,4 +1,4 @@
-# The shipped model's training set: every family, field, pitch and optical range that it serves.
+# Every family, field, pitch and optical range that the shipped model serves. experiment=shipped has its sizes.
 defaults:
   - layered
   - _self_
