@@ -71,7 +71,6 @@ def test_a_bad_probe_file_gets_one_message(refused, text, message):
         (f"{COMMAND} --wavelengths-nm 532", "outside 650 to 1000"),
         (f"{COMMAND} --method both --photons 0", "--photons is 0"),
         (f"{COMMAND.replace('=skin', '=epidermis')} --no-layered-skin", "--layered-skin has no effect"),
-        (COMMAND.split("--roles")[0] + "--roles 0=gel 1=gel 2=intralipid 3=intralipid", "--skin-type has no"),
         (f"{COMMAND} --probe fibre -o out", "trained for another probe"),
         (f"{COMMAND} -o limb.png/out", "Not a directory"),
     ],

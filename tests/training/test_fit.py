@@ -76,7 +76,9 @@ def test_each_module_learns_its_training_maps(generator, configure, dataset, tmp
         run = train(configure(f"generator={generator}", "generator.width=4", *settings), tmp_path / name)
         return np.mean([np.abs(predict(run, case) - case.fluence) for case in cases])
 
-    trained = error("trained", "optimizer.lr=5e-3", "batch_size=2", "trainer.max_epochs=5")
+    trained = error(
+        "trained", "optimizer.lr=5e-3", "batch_size=2", "trainer.max_epochs=5", "monitor=tissue_psnr"
+    )
     assert trained < 0.6 * error("untrained", "optimizer.lr=1e-12")
 
 
