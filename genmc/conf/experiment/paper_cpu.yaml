@@ -1,5 +1,5 @@
 # @package _global_
-# Table 1 and Figure 2, sized for two hours on two cores: the paper's losses, optimiser and split, with fewer
+# Table 1 and Figure 2, within two hours on two cores: the paper's losses, optimiser and split, with fewer
 # maps, photons, channels and epochs.
 defaults:
   - paper
