@@ -21,6 +21,7 @@ FALSE_ALARMS = 1e-7  # For each pixel.
 MIN_CONTRAST = 6.0  # Of a wall's power over the valleys beside it and above it.
 MIN_PROMINENCE = 25.0  # Over the median around it. The peaks of side lobes reach about 15.
 MIN_DARKNESS = 8.0  # Of a lumen in the B-mode, in standard deviations times its radius.
+MAX_RANGE_DB = 32.0  # Under the strongest vessel. Its grating lobes look like walls, and are mostly fainter.
 _PAD = MAX_HEIGHT + 10
 _SIDE_MARGIN = 15  # Nearer to the image's side, one cannot tell a wall from the end of a streak.
 _REACH = 20  # How far to each side a wall's valleys are sought.
@@ -54,11 +55,11 @@ def find_vessels(
     candidates = (smooth > floor) & under_skin((len(smooth), len(skin_mm)), skin_mm)
     peaks = walls.peaks(candidates[: -ASSUMED_HEIGHT // 2])
     claimed = np.zeros(strength.shape, bool)
-    vessels: list[Vessel] = []
+    found: dict[Vessel, float] = {}  # With the power of each one's top wall.
     # From the top down, so that a round vessel claims its bottom wall before that can pass for a top one.
     attempts = chain(product([walls.crossing], sorted(peaks)), product([walls.running_along], peaks))
     for outline, (row, column) in attempts:
-        if claimed[row, column] or len(vessels) == MAX_VESSELS:
+        if claimed[row, column] or len(found) == MAX_VESSELS:
             continue
         if (vessel := outline(row + _PAD, column + _PAD)) is None:
             continue
@@ -67,8 +68,9 @@ def find_vessels(
         is_own_peak = smooth[box][inside].max() < _SIDE_LOBE_FACTOR * smooth[row, column]
         if is_own_peak and claimed[box][inside].mean() < 0.5:
             claimed[box] |= ndimage.maximum_filter(inside, 7)
-            vessels.append(vessel)
-    vessels.sort(key=lambda vessel: vessel.lateral_mm)
+            found[vessel] = smooth[row, column]
+    faintest = max(found.values(), default=0) / 10 ** (MAX_RANGE_DB / 10)
+    vessels = sorted((each for each in found if found[each] > faintest), key=lambda each: each.lateral_mm)
     return [replace(vessel, name=f"Vessel {number}") for number, vessel in enumerate(vessels, 1)]
 
 
@@ -118,7 +120,8 @@ class _Walls:
         radius = min(height or ASSUMED_HEIGHT, MAX_HEIGHT) / 2
         rows, columns = np.ogrid[int(top) : int(top + 2 * radius) + 2, column - _PAD : column + _PAD]
         inside = np.hypot(rows - top - radius, columns - column) < radius
-        return self._vessel(rows, columns, inside, sized=bool(height))
+        vessel = self._vessel(rows, columns, inside, sized=bool(height))
+        return replace(vessel, circle=(top + radius - _PAD, column - _PAD, radius))
 
     def running_along(self, row: int, column: int) -> Vessel | None:
         """Return the long vessel whose top wall is brightest at this peak, if it is one."""

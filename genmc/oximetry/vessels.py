@@ -24,6 +24,8 @@ class Vessel:
     name: str
     region: NDArray[np.bool_]
     sized: bool = True
+    circle: tuple[float, float, float] | None = None
+    """The row, column and radius that it was found to have, which are finer than its pixels."""
 
     @cached_property
     def _pixels(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -55,6 +57,24 @@ class Vessel:
         rows, columns = (slice(max(at.min() - margin, 0), at.max() + 1 + margin) for at in self._pixels)
         return rows, columns
 
+    def nearest_wall(self, places: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Return the point of its wall that is nearest to each of (2, pixel) rows and columns around it."""
+        if self.circle is not None:
+            row, column, radius = self.circle
+            angle = np.arctan2(places[0] - row, places[1] - column)
+            return np.stack([row + radius * np.sin(angle), column + radius * np.cos(angle)])
+        box = self.surroundings(margin=BLUR)
+        corner, region = np.array([[box[0].start], [box[1].start]]), self.region[box]
+        in_lumen, around = (
+            ndimage.distance_transform_edt(side, return_distances=False, return_indices=True)[
+                :, *(places - corner)
+            ]
+            for side in (~region, region)
+        )
+        beyond = corner + np.where(self.region[*places], around, in_lumen)
+        # The wall is half a pixel short of the first pixel beyond it.
+        return beyond + (places - beyond) / (2 * np.hypot(*(places - beyond)))
+
 
 @dataclass(frozen=True, eq=False)
 class Footprint:
@@ -64,8 +84,8 @@ class Footprint:
     weights: NDArray[np.floating]
     around: NDArray[np.intp]
     """Nearby pixels, which show the clutter that the vessel lies in."""
-    origins: NDArray[np.intp]
-    """(2, pixel) the two pixels between which each one's signal arose: across the nearest wall, or itself."""
+    origins: NDArray[np.float64]
+    """(2, pixel) row and column where each one's signal arose: at the nearest wall, or else in itself."""
 
     @classmethod
     def of(cls, vessel: Vessel, strength: NDArray[np.floating]) -> "Footprint":
@@ -78,36 +98,24 @@ class Footprint:
         chosen = (distance <= BLUR) & (local >= local[distance <= BLUR].max() / 4)
         ring = distance > min(_CLUTTER_FROM, distance.max() - 1)
         weights = local[chosen].astype(np.float64)
-        origins = [flat[*places] for places in _across_wall(vessel.region[box], np.array(chosen.nonzero()))]
-        return cls(flat[chosen], weights / weights.sum(), flat[ring], np.stack(origins))
+        places = np.array(np.divmod(flat[chosen], strength.shape[1]))
+        walls = vessel.nearest_wall(places)
+        origins = np.where(np.hypot(*(walls - places)) <= BLUR, walls, places)
+        return cls(flat[chosen], weights / weights.sum(), flat[ring], origins)
 
     def mean(self, images: NDArray) -> NDArray[np.float64]:
         """Return the weighted mean of each of some (..., depth, lateral) images."""
         return images.reshape(*images.shape[:-2], -1)[..., self.pixels] @ self.weights
 
     def light(self, fluence: NDArray) -> NDArray[np.float64]:
-        """Return the root mean square of (..., depth, lateral) fluence where the signal arose.
+        """Return the root mean square of (wavelength, depth, lateral) fluence where the signal arose.
 
         Blur carries a wall's signal to pixels that the vessel's own absorption shades more, or less.
         """
-        either_side = fluence.reshape(*fluence.shape[:-2], -1)[..., self.origins]
-        return np.sqrt(either_side.mean(axis=-2, dtype=np.float64) ** 2 @ self.weights)
-
-
-def _across_wall(region: NDArray[np.bool_], places: NDArray[np.intp]) -> tuple[NDArray, NDArray]:
-    """Return the neighbours on the two sides of the wall that is nearest to each of (2, pixel) places.
-
-    A place that no wall's blur reaches is given twice.
-    """
-    in_lumen, around = (
-        ndimage.distance_transform_edt(side, return_distances=False, return_indices=True)[:, *places]
-        for side in (~region, region)
-    )
-    far_side = np.where(region[*places], around, in_lumen)
-    distance = np.hypot(*(places - far_side))
-    near_side = far_side + np.rint((places - far_side) / distance).astype(np.intp)
-    blurred = (distance <= BLUR + 0.5) & ~region.all()
-    return np.where(blurred, near_side, places), np.where(blurred, far_side, places)
+        at_origins = [
+            ndimage.map_coordinates(each, self.origins, float, order=1, mode="nearest") for each in fluence
+        ]
+        return np.sqrt(np.square(at_origins) @ self.weights)
 
 
 def under_skin(shape: tuple[int, int], skin_mm: NDArray[np.floating]) -> NDArray[np.bool_]:

@@ -21,7 +21,7 @@ from genmc.oximetry import (
     measure,
     reconstruct,
 )
-from genmc.scanner import WAVELENGTHS_NM, Scanner, tube_phantom
+from genmc.scanner import WAVELENGTHS_NM, Scanner, random_subject, tube_phantom
 from genmc.scanner.specimen import LATERALS_MM
 from genmc.surrogate import Surrogate
 
@@ -236,6 +236,13 @@ def test_blur_beside_a_dark_tube_does_not_bias_its_reading():
     )
     result = analyse(scan, phantom.model, source, Processing(phantom.acoustics, 1), interval_draws=0)
     assert abs(errors(phantom, result).mean()) < 0.012
+
+
+def test_the_grating_lobes_of_a_very_clear_scan_are_not_vessels():
+    subject = random_subject(5, "VI")
+    light = np.stack(Surrogate.load().predict(subject.tissues()))
+    measurement = measure(Scanner(noise=0.7).scan(subject, light, frames=1, seed=29))
+    assert len(measurement.vessels) == len(subject.inclusions)
 
 
 def test_a_stream_settles_on_the_truth(subject, scan, model, fading):
