@@ -1,10 +1,13 @@
-"""Runs the Python examples of the pages that need no files, and follows every link between pages."""
+"""Runs the Python examples of the pages, and follows every link between pages."""
 
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+from genmc.cli.hydra_app import compose
+from genmc.datasets import Job
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,6 +33,21 @@ def test_the_physics_example_gives_two_maps_with_errors():
 
 def test_the_simulating_example_gives_a_tissue():
     assert run_example("docs/simulating.md")["tissue"].shape == (256, 256)
+
+
+def test_the_oximetry_example_reads_its_subject_at_once_and_live():
+    variables = run_example("docs/oximetry.md")
+    subject = variables["subject"]
+    for result in (variables["result"], variables["live"]):
+        pairs = zip(subject.match(result.readings), subject.inclusions, strict=True)
+        assert np.median([abs(reading.so2 - vessel.so2) for reading, vessel in pairs if reading]) < 0.1
+
+
+def test_the_dataset_example_opens_a_dataset(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Job(compose("simulate", ["data=vessels", "data.anatomies=3", "data.photons=1e3"])).run(progress=False)
+    variables = run_example("docs/formats-datasets.md")
+    assert variables["fluence"].shape == variables["tissue"].shape
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

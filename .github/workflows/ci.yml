@@ -32,3 +32,4 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+      - run: .ci/install.sh

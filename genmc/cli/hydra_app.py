@@ -124,7 +124,7 @@ def _as_value_errors() -> Iterator[None]:
     except YAMLError as error:
         raise ValueError(f"A config file is not valid YAML: {' '.join(str(error).split())}") from None
     except UnicodeDecodeError as error:
-        raise ValueError(f"A config file is not UTF-8 text ({error}). Save it as UTF-8.") from None
+        raise ValueError(f"A file is not UTF-8 text ({error}). Save config files as UTF-8.") from None
     except OverrideParseException as error:
         reason = " ".join(str(error).split("See https")[0].split())
         raise ValueError(

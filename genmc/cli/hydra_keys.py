@@ -38,7 +38,7 @@ def check_keys(config: DictConfig, config_name: str, overrides: Sequence[str]) -
                 f"preset with '- override /{group}: NAME' under defaults."
             )
     if undeclared := list(_undeclared(values, _declared())):
-        referred = _referred_to(config_name, overrides)
+        referred = _referred_to(config, config_name, overrides)
         for key in undeclared:
             if not any(f"{key}.".startswith(f"{name}.") for name in referred):
                 known = [*_groups(), *_leaves(_declared()), *referred]
@@ -89,8 +89,8 @@ def _leaves(values: Mapping[Any, Any], prefix: str = "") -> Iterator[str]:
             yield f"{prefix}{key}"
 
 
-def _referred_to(config_name: str, overrides: Sequence[str]) -> set[str]:
-    """Return the keys in any ${...} of the overrides, the preset and each preset that it builds on.
+def _referred_to(config: DictConfig, config_name: str, overrides: Sequence[str]) -> set[str]:
+    """Return the keys in any ${...} of the config, the preset and each preset that it builds on.
 
     Each is composed alone, since a later one may have replaced the only use of a key.
     """
@@ -102,4 +102,4 @@ def _referred_to(config_name: str, overrides: Sequence[str]) -> set[str]:
         for group, _, name in (str(entry.config_path).partition("/") for entry in entries)
         if group == "experiment"
     ]
-    return set(re.findall(r"\$\{(?:oc\.select:)?(\w+(?:\.\w+)*)", str([*presets, *overrides])))
+    return set(re.findall(r"\$\{(?:oc\.select:)?\.*(\w+(?:\.\w+)*)", str([config, *presets, *overrides])))

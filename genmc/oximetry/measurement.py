@@ -10,7 +10,7 @@ from tqdm import tqdm
 from genmc.anatomy import Anatomy
 from genmc.oximetry.blocks import Blocks
 from genmc.oximetry.frames import Processing
-from genmc.oximetry.notes import measurement_notes
+from genmc.oximetry.notes import measurement_notes, search_notes
 from genmc.oximetry.outlines import Outlines
 from genmc.oximetry.reconstruction import PIXEL_MM
 from genmc.oximetry.scan import ChannelData, Scan
@@ -135,6 +135,9 @@ def measure(
     frames = blocks.aligned_powers(counted("Reading vessels"), motion) if blocks.count > 1 else [power]
     for block, frame in enumerate(frames if vessels else ()):
         powers[:, block] = [footprint.mean(frame) for footprint in footprints] - clutter
+    notes = list(measurement_notes(blocks, aligned, outlines, lines_mm))
+    if drawn_vessels is None:
+        notes += search_notes([strength.flat[f.pixels].max() for f in footprints], processing.min_snr_db)
     return Measurement(
         processing=processing,
         wavelengths_nm=tuple(map(float, scan.wavelengths_nm)),
@@ -149,6 +152,6 @@ def measure(
         footprints=footprints,
         powers=powers,
         clutter=clutter,
-        notes=tuple(measurement_notes(blocks, aligned, outlines, lines_mm, bool(vessels))),
+        notes=tuple(notes),
         reconstructed=any(isinstance(r, ChannelData) for r in (*scan.photoacoustic, scan.ultrasound)),
     )

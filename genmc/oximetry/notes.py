@@ -1,6 +1,6 @@
 """What a user should know about how a scan was measured."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,14 @@ from genmc.oximetry.outlines import Outlines
 from genmc.oximetry.reconstruction import PIXEL_MM
 from genmc.oximetry.scan import ChannelData, Images
 from genmc.oximetry.skin import blank_margin
+from genmc.oximetry.vessel_finding import MAX_RANGE_DB
 
 _LARGE_MOTION_MM = 2.0
 _SHALLOWEST_VESSEL_MM = 1.0  # Under the skin. Blanking that ends above this hides nothing.
 
 
 def measurement_notes(
-    blocks: Blocks, aligned: Aligned, outlines: Outlines, skin_lines_mm: NDArray, has_vessels: bool
+    blocks: Blocks, aligned: Aligned, outlines: Outlines, skin_lines_mm: NDArray
 ) -> Iterator[str]:
     """Yield a sentence on each part of a scan that was left out, or that its readings cannot allow for."""
     scan, bmode, motion = blocks.scan, aligned.bmode, aligned.motion
@@ -42,5 +43,14 @@ def measurement_notes(
         yield f"The tissue moves by up to {moved_mm:.1f} mm, but one fluence map serves all frames."
     if outlines.vessels_beyond(blocks.shape):
         yield "Drawn vessels outside the analysed field are left out. Enlarge `field_mm` to read them."
-    if not has_vessels:
+
+
+def search_notes(peaks: Sequence[float], min_snr_db: float) -> Iterator[str]:
+    """Yield a sentence if a readable vessel may have gone unfound, given the found ones' power over noise."""
+    if not peaks:
         yield "No vessel stands out from the noise. Average more with `block_frames`, or draw `vessels`."
+    elif 10 * np.log10(max(peaks)) > min_snr_db + MAX_RANGE_DB:
+        yield (
+            f"Signals over {MAX_RANGE_DB:g} dB under the strongest vessel's are taken for its artefacts. "
+            "To read such a vessel, draw `vessels`."
+        )

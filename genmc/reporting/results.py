@@ -46,7 +46,7 @@ class Results:
         except (wandb.Error, TypeError) as error:
             raise ValueError(
                 f"The results are in {self.folder}, but W&B did not start: {error}. Check the logger "
-                "settings and `wandb login`."
+                "settings and `wandb login`, or use logger.mode=offline."
             ) from None
         with run:
             logged: dict[str, Any] = {name: wandb.Image(str(path)) for name, path in self.figures.items()}

@@ -14,6 +14,7 @@ import torch
 
 from genmc.studies.models import Model
 from genmc.training import DivergedError, Run, check, train
+from genmc.transport.threads import map_in_threads
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,12 @@ def train_all(planned: Sequence[PlannedRun], folder: Path, jobs: int, device: st
         # A forked process cannot use CUDA.
         context = multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(jobs, context, torch.set_num_threads, (threads,)) as pool:
-            runs = list(pool.map(_train, planned, folders))
+
+            def in_process(position: int) -> Run:
+                return pool.submit(_train, planned[position], folders[position]).result()
+
+            # The pool cannot take back what it has queued, so on Ctrl-C it would go on to the next run.
+            runs = list(map_in_threads(in_process, range(len(planned)), jobs, ahead=len(planned)))
     for plan, run in zip(planned, runs, strict=True):
         if run.status == "diverged":
             fate = "Its best model is scored" if run.validation else "It has no model, and is left out"

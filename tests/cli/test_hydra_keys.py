@@ -42,7 +42,7 @@ def test_a_preset_key_that_nothing_reads_is_refused(preset, text, message):
 
 
 def test_a_preset_that_is_not_utf_8_is_refused(preset):
-    with pytest.raises(ValueError, match="Save it as UTF-8"):
+    with pytest.raises(ValueError, match="config files as UTF-8"):
         compose("train", preset("# 100 µm", "cp1252"))
 
 
@@ -50,6 +50,10 @@ def test_a_preset_may_have_keys_that_it_refers_to_even_once_those_uses_are_repla
     overrides = preset("defaults: [paper, _self_]\ntest_data: null\nmy: {size: 3}\nbatch_size: ${my.size}")
     assert compose("train", overrides)["batch_size"] == 3
     assert compose("train", [*overrides, "batch_size=5"])["batch_size"] == 5
+
+
+def test_a_key_may_be_referred_to_by_a_relative_name():
+    assert compose("train", ["+width=8", "generator.width=${..width}"])["generator"]["width"] == 8
 
 
 def test_a_key_may_serve_only_to_name_the_run(preset):

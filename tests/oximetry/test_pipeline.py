@@ -243,6 +243,7 @@ def test_the_grating_lobes_of_a_very_clear_scan_are_not_vessels():
     light = np.stack(Surrogate.load().predict(subject.tissues()))
     measurement = measure(Scanner(noise=0.7).scan(subject, light, frames=1, seed=29))
     assert len(measurement.vessels) == len(subject.inclusions)
+    assert "taken for its artefacts" in measurement.notes[-1]
 
 
 def test_a_stream_settles_on_the_truth(subject, scan, model, fading):
