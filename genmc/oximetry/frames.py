@@ -1,7 +1,6 @@
 """From recordings of any kind to block-averaged images on one grid."""
 
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +8,7 @@ from PIL import Image
 
 from genmc.io.stack import MAX_FRAMES
 from genmc.optics.checks import check_count, check_number
-from genmc.oximetry.reconstruction import PIXEL_MM, Acoustics, Mode, Reconstructor, recorded_field_mm
+from genmc.oximetry.reconstruction import PIXEL_MM, Acoustics, Mode, cached_reconstructor, recorded_field_mm
 from genmc.oximetry.scan import ChannelData, Images, Recording, Scan
 
 DYNAMIC_RANGE_DB = 50.0
@@ -17,7 +16,6 @@ MIN_FIELD_MM = 4.0
 _READ_VALUES = 2**23
 _WHITE_QUANTILE = 0.999  # Of a B-mode, so that a few bright specks do not dim the rest.
 _NOISE_SQUARE_PIXELS = 8
-_reconstructor = lru_cache(maxsize=6)(Reconstructor)
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,7 @@ class Imager:
         recording = self._recording
         mean = average(recording, frames)
         if isinstance(recording, ChannelData):
-            reconstruct = _reconstructor(recording.geometry, self._mode, self._shape, self._acoustics)
+            reconstruct = cached_reconstructor(recording.geometry, self._mode, self._shape, self._acoustics)
             image = np.abs(reconstruct(mean)) ** 2
         elif self._mode == "photoacoustic":
             image = onto_grid(np.abs(mean) ** 2, recording, self._shape)

@@ -5,6 +5,7 @@ component at kz = sqrt(k² - kx²). An unsteered ultrasound pulse adds k to that
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -142,6 +143,10 @@ class Reconstructor:
         return fft.ifft(wide, norm="forward", overwrite_x=True)[:, : self._shape[1]]
 
 
+cached_reconstructor = lru_cache(maxsize=6)(Reconstructor)
+"""Making one takes as long as ten frames do."""
+
+
 def reconstruct(
     channels: ChannelData, mode: Mode = "photoacoustic", acoustics: Acoustics | None = None
 ) -> NDArray[np.complex64]:
@@ -153,8 +158,11 @@ def reconstruct(
     acoustics = acoustics or Acoustics()
     depth_mm, width_mm = recorded_field_mm(channels.geometry, mode, acoustics)
     shape = int(depth_mm / PIXEL_MM), int(width_mm / PIXEL_MM)
-    reconstructor = Reconstructor(channels.geometry, mode, shape, acoustics)
-    return np.stack([reconstructor(channels.frames[i : i + 1][0]) for i in range(channels.frames.shape[0])])
+    reconstructor = cached_reconstructor(channels.geometry, mode, shape, acoustics)
+    images = np.empty((channels.frames.shape[0], *shape), np.complex64)
+    for frame in range(len(images)):
+        images[frame] = reconstructor(channels.frames[frame : frame + 1][0])
+    return images
 
 
 def _window(channels: Geometry, padded_samples: int, trips: int) -> NDArray[np.float32]:
