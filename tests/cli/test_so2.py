@@ -174,7 +174,8 @@ def test_a_mask_that_is_turned_or_lacks_its_tissue_is_refused(refused, limb, dra
 
 
 def test_images_in_decibels_or_scaled_one_by_one_are_refused_and_saturated_ones_questioned(refused, signals):
-    assert not analysed().notes
+    (only_note,) = analysed().notes
+    assert "taken for its artefacts" in only_note
     scaled = np.abs(signals) / np.abs(signals).max(axis=(1, 2, 3), keepdims=True)
     stacked = {"pa": "both.npy", "pa_axes": "wavelength,frame,depth,lateral"}
     np.save("both.npy", scaled)
