@@ -1,5 +1,8 @@
 # @package _global_
 # The whole pipeline on simulated cohorts that it was not tuned on. To tune, use a first_seed under 1000.
+defaults:
+  - override /engine: shallow
+
 studies: [oximetry_accuracy, oximetry_fc_mc]
 jobs: 2
 
