@@ -10,7 +10,7 @@ run: $(INSTALLED)
 
 # One process for each core, each on one thread.
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses=auto --maxprocesses=8 --dist=loadfile --max-worker-restart=0
 
 check: $(INSTALLED)
 	$(BIN)/ruff check

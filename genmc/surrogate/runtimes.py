@@ -16,6 +16,8 @@ class OnnxRuntime:
     batch_size = 1  # One map's features fit the cache, and a batch's do not.
 
     def __init__(self, file: ModelFile) -> None:
+        # By default it reports each model to Microsoft, from threads that can hang a process as it exits.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         options = onnxruntime.SessionOptions()

@@ -3,40 +3,47 @@
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
-resource = pytest.importorskip("resource")
+pytest.importorskip("resource")
 
-SIMULATE = [Path(__file__).parents[2] / "simulate.py", "data.anatomies=2", "data.photons=1e3"]
-FLUENCE = [
-    *("-c", "from genmc.cli.main import main; main()", "fluence", "limb.png", "-o", "out"),
-    *("--pixel-mm", "0.1", "--skin-type", "III", "--roles", "0=gel", "1=skin", "2=muscle", "3=vein"),
-]
-FILE_LIMIT_BYTES = 100_000
+ARGUMENTS = {
+    "simulate": ["data.anatomies=2", "data.photons=1e3"],
+    "main": [
+        *("fluence", "limb.png", "-o", "out", "--pixel-mm", "0.1", "--skin-type", "III"),
+        *("--roles", "0=gel", "1=skin", "2=muscle", "3=vein"),
+    ],
+}
+LIMIT_FILE_SIZE = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
+# A test run in the background may inherit a SIGINT that is ignored or blocked.
+HEAR_CTRL_C = (
+    "from signal import *; signal(SIGINT, default_int_handler); pthread_sigmask(SIG_UNBLOCK, [SIGINT])"
+)
 
 
-@pytest.fixture(autouse=True)
-def _mask(genmc, limb):
+@pytest.fixture
+def start(genmc, limb):
+    """Start a command after a line of set-up. `preexec_fn` can deadlock in a process with threads."""
     Image.fromarray(limb).save("limb.png")
+    started = []
+
+    def run(set_up, module, *more):
+        program = f"{set_up}; from genmc.cli.{module} import main; main()"
+        command = [sys.executable, "-B", "-c", program, *ARGUMENTS[module], *more]
+        started.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        return started[-1]
+
+    yield run
+    for process in started:
+        process.kill()
 
 
-def start(arguments, prepare):
-    return subprocess.Popen(
-        [sys.executable, *arguments], stderr=subprocess.PIPE, text=True, preexec_fn=prepare
-    )
-
-
-def limit_file_size():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_LIMIT_BYTES, FILE_LIMIT_BYTES))
-
-
-@pytest.mark.parametrize("arguments", [FLUENCE, SIMULATE], ids=["fluence", "simulate"])
-def test_a_write_that_is_cut_short_gives_a_remedy_and_leaves_no_part(arguments):
-    process = start(arguments, limit_file_size)
+@pytest.mark.parametrize("module", ARGUMENTS)
+def test_a_write_that_is_cut_short_gives_a_remedy_and_leaves_no_part(start, module):
+    process = start(LIMIT_FILE_SIZE, module)
     printed = process.communicate()[1]
     assert process.returncode == 1
     assert "Traceback" not in printed
@@ -44,14 +51,11 @@ def test_a_write_that_is_cut_short_gives_a_remedy_and_leaves_no_part(arguments):
     assert not [path for pattern in ("out", ".partial-*", "*.h5") for path in Path().rglob(pattern)]
 
 
-def test_ctrl_c_leaves_nothing():
-    # A test run in the background inherits a SIGINT that is ignored.
-    process = start(
-        [*FLUENCE, "--method", "monte-carlo", "--photons", "1e9"],
-        lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    while process.poll() is None and not list(Path().glob("out/.partial-*")):
-        time.sleep(0.05)
+def test_ctrl_c_leaves_nothing(start):
+    process = start(HEAR_CTRL_C, "main", "--method", "monte-carlo", "--photons", "1e8")
+    # Wait for the progress bar: Python drops an interrupt that lands in some parts of an import.
+    next(line for line in process.stderr if "photons/s" in line)
+    assert list(Path().glob("out/.partial-*"))
     process.send_signal(signal.SIGINT)
     printed = process.communicate()[1]
     assert (process.returncode, printed.split()[-1]) == (130, "Interrupted.")

@@ -1,8 +1,8 @@
+import os
 import subprocess
 import sys
 
 import numpy as np
-import onnxruntime
 import pytest
 
 from genmc import Medium, Surrogate, Tissue, monte_carlo
@@ -98,6 +98,8 @@ def test_too_large_a_field_is_refused(shipped):
 
 
 def test_torch_the_stored_graph_and_the_export_agree(shipped, tmp_path):
+    import onnxruntime  # After the surrogate, which turns its telemetry off.
+
     tissue, file = limb((256, 352)), ModelFile.read(SHIPPED_MODEL)
     expected = shipped.predict(tissue)
     np.testing.assert_allclose(
@@ -115,3 +117,10 @@ def test_it_is_small_and_starts_without_heavy_libraries():
     program = "import sys, genmc; genmc.Surrogate.load(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"torch", "numba", "hydra", "pytorch_lightning"} & set(loaded)
+
+
+def test_loading_keeps_no_telemetry(tmp_path):
+    # ONNX Runtime stores its reports, and a device identifier, in the user's cache.
+    bare = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    subprocess.run([sys.executable, "-c", "import genmc; genmc.Surrogate.load()"], env=bare, check=True)
+    assert not list(tmp_path.iterdir())
