@@ -16,6 +16,7 @@ from genmc.io.plausibility import check_anatomy, check_regions
 from genmc.io.requests import ScanRequest, TissueRequest, UnmixingRequest
 from genmc.io.settings import given
 from genmc.optics import Medium
+from genmc.optics.checks import check_choice
 from genmc.oximetry import HAEMOGLOBIN, SULFATES, Images, Outlines, Spectra, TissueModel
 from genmc.oximetry.outlines import FILLED_ROLES
 
@@ -84,8 +85,7 @@ def read_tissue_model(
 
 def _layers(tissue: TissueRequest, unmixing: UnmixingRequest) -> list[Layers]:
     layers = Layers(beneath=Role(unmixing.background)) if unmixing.background else Layers()
-    if layers.beneath not in _BACKGROUNDS:
-        raise ValueError(f"`background` cannot be {layers.beneath}. Choose from {', '.join(_BACKGROUNDS)}.")
+    check_choice("`background`", layers.beneath.value, _BACKGROUNDS)
     if layers.beneath is Role.INTRALIPID:
         layers = replace(layers, skin_layers=0)
     elif tissue.layered_skin is not None:

@@ -265,7 +265,7 @@ def test_a_scan_without_vessels_still_gets_a_report(genmc):
         ({"pa": "850.npy 690.npy"}, "the files of --pa are at 850 and 690 nm"),
         ({"skin_type": ""}, "--skin-type is missing. Give the Fitzpatrick type"),
         ({"skin_type": "VII"}, "--skin-type is 'VII'"),
-        ({"background": "gel"}, "--background cannot be gel"),
+        ({"background": "gel"}, "--background cannot be 'gel'. Choose from"),
         ({"us_axes": "-depth,lateral"}, "joined by = if it starts with a minus"),
         ({"sound_speed_m_per_s": "1.54"}, "--sound-speed-m-per-s is 1.54, outside"),
         ({"band_mhz": "3"}, "--band-mhz must be two"),
