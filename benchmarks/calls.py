@@ -73,16 +73,20 @@ def _scan(frames: int, repeats: int = 1, start: int = 0) -> Any:
     )
 
 
-def _limb(side: int) -> Call:
-    """Return a call that makes 25.6 mm of gel, wavy skin and soft tissue."""
+def limb(shape: tuple[int, int], pixel_mm: float) -> Call:
+    """Return a call that makes gel over wavy skin and soft tissue."""
     import numpy as np
 
     from genmc import Medium, Tissue
 
-    along_mm = np.arange(side) * 25.6 / side
-    labels = np.digitize(along_mm[:, None] - 0.3 * np.sin(along_mm), [3, 5])
+    depth_mm, lateral_mm = (pixels * pixel_mm for pixels in np.indices(shape, sparse=True))
+    labels = np.digitize(depth_mm - 0.3 * np.sin(lateral_mm), [3, 5])
     media = {0: Medium(0.001, 0, n=1.33), 1: Medium(0.08, 2.0), 2: Medium(0.015, 1.0)}
-    return lambda: Tissue(labels, media, 25.6 / side)
+    return lambda: Tissue(labels, media, pixel_mm)
+
+
+def _square_limb(side: int) -> Call:
+    return limb((side, side), 25.6 / side)
 
 
 def _image(side: int, shift: int = 0) -> Any:
@@ -96,14 +100,14 @@ def _image(side: int, shift: int = 0) -> Any:
 def monte_carlo(photons: int) -> Call:
     import genmc
 
-    tissue = _limb(256)()
+    tissue = _square_limb(256)()
     return lambda: genmc.monte_carlo(tissue, photons=photons)
 
 
 def predict(side: int) -> Call:
     import genmc
 
-    tissue, surrogate = _limb(side)(), genmc.Surrogate.load()
+    tissue, surrogate = _square_limb(side)(), genmc.Surrogate.load()
     return lambda: surrogate.predict(tissue)
 
 
@@ -172,7 +176,7 @@ def stream(frames: int) -> Call:
 
 SIDES = (80, 256, 810)
 CASES = {
-    "Tissue": Case(_limb, "pixels a side", SIDES),
+    "Tissue": Case(_square_limb, "pixels a side", SIDES),
     "monte_carlo": Case(monte_carlo, "photons, with no walls", (100_000, 5_000_000, 50_000_000)),
     "Surrogate.predict": Case(predict, "pixels a side", SIDES),
     "unmix": Case(unmix, "pixels a side", SIDES),

@@ -11,9 +11,10 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from calls import limb
 from tabulate import tabulate
 
-from genmc import Medium, Surrogate, Tissue
+from genmc import Surrogate
 from genmc.cli.hydra_app import compose
 from genmc.networks import build_generator
 
@@ -24,13 +25,6 @@ genmc.Surrogate.load().predict(genmc.Tissue(np.indices((256, 256))[0] > 30, medi
 # Not getrusage, whose peak starts at the parent's.
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
-
-
-def limb(shape: tuple[int, int], pixel_mm: float) -> Tissue:
-    """Return gel over wavy skin and soft tissue."""
-    depth_mm, lateral_mm = np.indices(shape) * pixel_mm
-    media = {0: Medium(0.001, 0, n=1.33), 1: Medium(0.08, 2.0), 2: Medium(0.015, 1.0)}
-    return Tissue(np.digitize(depth_mm - 0.3 * np.sin(lateral_mm), [3, 5]), media, pixel_mm)
 
 
 def median_ms(call: Callable[[], object], repeats: int) -> float:
@@ -44,14 +38,14 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     device = parser.parse_args().device
 
-    usual, surrogate = limb((256, 256), 0.1), Surrogate.load(device=device)
+    usual, surrogate = limb((256, 256), 0.1)(), Surrogate.load(device=device)
     cases = {
         "256 x 256 at 0.1 mm": [usual],
-        "100 x 100 at 0.1 mm": [limb((100, 100), 0.1)],
-        "320 x 384 at 0.1 mm": [limb((320, 384), 0.1)],
-        "450 x 450 at 0.1 mm": [limb((450, 450), 0.1)],
-        "547 x 547 at 0.0695 mm": [limb((547, 547), 0.0695)],
-        "1280 x 1280 at 0.02 mm": [limb((1280, 1280), 0.02)],
+        "100 x 100 at 0.1 mm": [limb((100, 100), 0.1)()],
+        "320 x 384 at 0.1 mm": [limb((320, 384), 0.1)()],
+        "450 x 450 at 0.1 mm": [limb((450, 450), 0.1)()],
+        "547 x 547 at 0.0695 mm": [limb((547, 547), 0.0695)()],
+        "1280 x 1280 at 0.02 mm": [limb((1280, 1280), 0.02)()],
         "64 maps of 256 x 256, for each": [usual] * 64,
     }
     rows = [
