@@ -8,8 +8,9 @@ from genmc.datasets.authors import AuthorsSamples
 from genmc.datasets.case import Case
 from genmc.datasets.dataset import Dataset
 from genmc.datasets.generate import Job
-from genmc.datasets.recipe import PROBES, build
 from genmc.datasets.samples import Grid, Sample, Samples, Split, split
+from genmc.io.probes import PROBES
+from genmc.optics.checks import build
 
 __all__ = ["Case", "Dataset", "Grid", "Job", "Sample", "Samples", "Split", "open_samples", "split"]
 

@@ -11,8 +11,9 @@ from genmc.anatomy.sources import Drawn, Limbs, PaperLayers, Source, Wide
 from genmc.anatomy.unseen import HeldOut, Sites
 from genmc.datasets.case import STORAGES, Case, pack
 from genmc.datasets.optics import OPTICS, Optics
+from genmc.io.probes import PROBES
 from genmc.optics import PAPER_BOX, Domain, Medium, Probe, Tissue
-from genmc.optics.checks import call_with, check_choice, check_count, check_flag, choose
+from genmc.optics.checks import build, check_choice, check_count, check_flag
 from genmc.optics.spectra import check_wavelengths
 from genmc.transport import BuiltinEngine, CudaEngine, Engine, Scene
 from genmc.transport.engine import MAX_PHOTONS
@@ -30,7 +31,6 @@ SOURCES = {
     "heldout": HeldOut,
     "sites": Sites,
 }
-PROBES: Mapping[str, Callable[..., Probe]] = {"rows": Probe, "fibre_bundle": Probe.fibre_bundle}
 DOMAINS: Mapping[str, Callable[..., Domain]] = {"custom": Domain, "paper_box": lambda: PAPER_BOX}
 ENGINES = {"builtin": BuiltinEngine, "cuda": CudaEngine, "mcx": McxEngine}
 
@@ -132,15 +132,6 @@ class Recipe:
             anatomy_id=drawn.anatomy_id,
             **optics._asdict(),
         )
-
-
-def build(group: str, node: Mapping[str, Any], kinds: Mapping[str, Callable[..., Any]]) -> Any:
-    """Call the maker of a config's `kind` with its other keys. Null keeps the maker's default."""
-    if not isinstance(node, Mapping):
-        raise ValueError(f"{group} is a group of settings, not {node!r}. Set its keys, such as {group}.kind.")
-    make = choose(f"{group}.kind", node.get("kind"), kinds)
-    settings = {name: value for name, value in node.items() if name != "kind" and value is not None}
-    return call_with(f"{group} of kind {node['kind']}", make, settings)
 
 
 def build_engine(node: Mapping[str, Any]) -> Engine:

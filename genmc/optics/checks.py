@@ -54,3 +54,12 @@ def call_with(name: str, make: Callable[..., Option], settings: Mapping[str, Any
         known = ", ".join(signature.parameters) or "no settings"
         raise ValueError(f"Bad settings for {name}: {error}. It takes {known}.") from None
     return make(**settings)
+
+
+def build(group: str, node: Mapping[str, Any], kinds: Mapping[str, Callable[..., Any]]) -> Any:
+    """Call the maker of a config's `kind` with its other keys. Null keeps the maker's default."""
+    if not isinstance(node, Mapping):
+        raise ValueError(f"{group} is a group of settings, not {node!r}. Set its keys, such as {group}.kind.")
+    make = choose(f"{group}.kind", node.get("kind"), kinds)
+    settings = {name: value for name, value in node.items() if name != "kind" and value is not None}
+    return call_with(f"{group} of kind {node['kind']}", make, settings)

@@ -3,20 +3,15 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from importlib.resources import files
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from genmc.io.arrays import parsing
+from genmc.io.probes import read_probe
 from genmc.io.requests import MONTE_CARLO, LightRequest
 from genmc.optics import Domain, Probe, Tissue
 from genmc.optics.checks import check_count
 from genmc.surrogate import Surrogate
-
-_PRESETS = Path(str(files("genmc"))) / "conf" / "probe"
 
 
 class LightSource:
@@ -57,23 +52,3 @@ class LightSource:
     def monte_carlo(self, tissues: Sequence[Tissue]) -> list[NDArray[np.float32]]:
         """Return each tissue's (depth, lateral) fluence."""
         return [self.simulate(tissue)[0] for tissue in tissues]
-
-
-def read_probe(source: str | Path) -> Probe:
-    """Return a probe of `conf/probe` by name, or that of a YAML or JSON file with the same keys."""
-    from genmc.datasets import PROBES, build
-
-    path = source if isinstance(source, Path) else _PRESETS / f"{source}.yaml"
-    try:
-        return build("`probe`", {"kind": "rows", **_probe_keys(path)}, PROBES)
-    except TypeError as error:
-        raise ValueError(f"{path} has a value of the wrong type ({error}). Write numbers.") from None
-
-
-def _probe_keys(path: Path) -> dict[str, Any]:
-    import yaml
-
-    with parsing(path), path.open("rb") as file:
-        keys = dict(yaml.safe_load(file))
-    bases = [_probe_keys(_PRESETS / f"{name}.yaml") for name in keys.pop("defaults", []) if name != "_self_"]
-    return {name: value for each in (*bases, keys) for name, value in each.items()}

@@ -10,7 +10,7 @@ from PIL import Image
 
 from genmc import Probe, Surrogate
 from genmc.anatomy import Role, from_mask
-from genmc.oximetry.files_light import read_probe
+from genmc.io.probes import read_probe
 
 COMMAND = "fluence limb.png --pixel-mm 0.1 --skin-type III --roles 0=gel 1=skin 2=soft_tissue 3=vein"
 
