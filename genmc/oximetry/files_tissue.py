@@ -9,7 +9,7 @@ import numpy as np
 from genmc.anatomy import Anatomy, Layers, Role, from_mask
 from genmc.anatomy.model import BULK_ROLES, SKIN_ROLES
 from genmc.io.images import Layout
-from genmc.io.masks import read_mask
+from genmc.io.masks import Mask, read_mask
 from genmc.io.measurements import read_properties, read_skin_lines, read_spectra
 from genmc.io.pictures import COLOUR_FLAG
 from genmc.io.plausibility import check_anatomy, check_regions
@@ -37,16 +37,13 @@ def with_skin(drawn: Anatomy, tissue: TissueRequest, unmixing: UnmixingRequest) 
     return from_mask(drawn.labels, drawn.roles, drawn.pixel_mm, _layers(tissue, unmixing)[0])
 
 
-def read_outlines(request: ScanRequest, drawn: Anatomy | None, allow_unused: bool) -> Outlines:
-    """Return whichever of the skin lines and the vessel regions a request names, with its `drawn` mask.
-
-    Unless `allow_unused`, each of the `vessel_labels` must be in their file.
-    """
+def read_outlines(request: ScanRequest, drawn: Anatomy | None, vessels: Mask | None) -> Outlines:
+    """Return any skin lines that a request names, with its `drawn` mask and the regions of its `vessels`."""
     outlines = Outlines(read_skin_lines(request.skin_line)) if request.skin_line else Outlines()
     if drawn:
         outlines = replace(outlines, anatomy=with_skin(drawn, request.tissue, request.unmixing))
-    if request.vessels:
-        outlines = replace(outlines, vessels=_vessels(request.vessels, request, allow_unused))
+    if vessels:
+        outlines = replace(outlines, vessels=_regions(vessels, request.vessel_labels))
     return outlines
 
 
@@ -93,21 +90,16 @@ def _layers(tissue: TissueRequest, unmixing: UnmixingRequest) -> list[Layers]:
     return [replace(layers, skin_mm=skin_mm) for skin_mm in unmixing.skin_mm or [layers.skin_mm]]
 
 
-def _vessels(path: Path, request: ScanRequest, allow_unused: bool) -> Images:
-    mask = read_mask(path, **given(request.mask_layout))
-    if not allow_unused and (
-        absent := [key for key in request.vessel_labels if not mask.lookup({key: None})]
-    ):
-        raise ValueError(f"{path} has no label {absent[0]!r}. Check `vessel_labels`, and put spaces between.")
-    named = mask.lookup(dict.fromkeys(request.vessel_labels))
-    chosen = np.isin(mask.labels, list(named)) if request.vessel_labels else mask.labels != 0
+def _regions(mask: Mask, labels: Sequence[str]) -> Images:
+    named = mask.lookup(dict.fromkeys(labels))
+    chosen = np.isin(mask.labels, list(named)) if labels else mask.labels != 0
     if not chosen.any():
-        raise ValueError(f"{path} has no vessel in it. Check `vessel_labels`, or leave out `vessels`.")
+        raise ValueError(f"{mask.path} has no vessel in it. Check `vessel_labels`, or leave out `vessels`.")
     regions = np.where(chosen, mask.labels, 0)
     if not 0 < regions[chosen].min() <= regions.max() < COLOUR_FLAG:
         # A region is named by its number, which a colour has not.
         regions[chosen] = 1 + np.unique_inverse(regions[chosen]).inverse_indices
-    check_regions(path, regions)
+    check_regions(mask.path, regions)
     return Images(regions[None], (mask.pixel_mm, mask.pixel_mm))
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from genmc.anatomy import Anatomy, Role
 from genmc.anatomy.model import BULK_ROLES, SKIN_ROLES
 from genmc.io.images import Layout
+from genmc.io.masks import Mask
 from genmc.io.requests import AcousticsRequest, FluenceRequest, ScanRequest
 from genmc.io.settings import flatten
 from genmc.oximetry.scan import ChannelData, Scan
@@ -22,8 +23,10 @@ class _Rule(NamedTuple):
     applies: object
 
 
-def unused_in_scan(request: ScanRequest, scan: Scan, drawn: Anatomy | None) -> list[str]:
-    """Return a sentence for each setting that does not apply to this scan and any `drawn` mask."""
+def unused_in_scan(
+    request: ScanRequest, scan: Scan, drawn: Anatomy | None, vessels: Mask | None
+) -> list[str]:
+    """Return a sentence for each setting that does not apply to this scan, `drawn` mask and `vessels`."""
     pa_channels = any(isinstance(each, ChannelData) for each in scan.photoacoustic)
     us_channels = isinstance(scan.ultrasound, ChannelData)
     roles = set(drawn.roles.values()) if drawn else set()
@@ -49,7 +52,7 @@ def unused_in_scan(request: ScanRequest, scan: Scan, drawn: Anatomy | None) -> l
         _skin_rule(living, roles),
         _Rule(["skin_mm"], "living tissue whose skin is not drawn in a `mask`", living and skin_is_added),
     ]
-    return _unused(request, rules)
+    return _unused(request, rules) + (_absent_labels(request.vessel_labels, vessels) if vessels else [])
 
 
 def unused_in_mask(request: FluenceRequest, drawn: Anatomy) -> list[str]:
@@ -62,6 +65,15 @@ def refuse_unused(sentences: list[str]) -> None:
     """Raise ValueError if there are any, since the user would believe that those settings had acted."""
     if sentences:
         raise ValueError(f"{' '.join(sentences)} Leave out what does not apply, or add what it needs.")
+
+
+def _absent_labels(labels: Iterable[str], vessels: Mask) -> list[str]:
+    return [
+        f"{label!r} in `vessel_labels` has no effect: {vessels.path} has no such label."
+        + (" Put spaces between labels." if "," in label else "")
+        for label in labels
+        if not vessels.lookup({label: None})
+    ]
 
 
 def _skin_rule(living: bool, drawn_roles: set[Role]) -> _Rule:

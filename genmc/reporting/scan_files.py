@@ -8,6 +8,7 @@ from typing import Any
 
 from genmc.io.atomic import new_folder
 from genmc.io.images import naming_layout
+from genmc.io.masks import read_mask
 from genmc.io.plausibility import check_distinct, check_pressures
 from genmc.io.requests import MONTE_CARLO, ScanRequest
 from genmc.io.settings import flatten, given
@@ -36,10 +37,11 @@ def analyse_files(
     scan, processing = read_scan(request)
     with naming_layout("mask_"):
         drawn = read_drawn(request.mask, request.mask_layout, request.tissue) if request.mask else None
-        outlines = read_outlines(request, drawn, allow_unused)
-    unused = unused_in_scan(request, scan, drawn)
+        vessels = read_mask(request.vessels, **given(request.mask_layout)) if request.vessels else None
+    unused = unused_in_scan(request, scan, drawn, vessels)
     if not allow_unused:
         refuse_unused(unused)
+    outlines = read_outlines(request, drawn, vessels)
     model = read_tissue_model(request, scan.wavelengths_nm, outlines)
     model.check(scan.wavelengths_nm, outlines.anatomy)
     light, options = LightSource(request.light, progress), given(request.unmixing, "interval_draws", "clip")

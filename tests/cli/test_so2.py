@@ -38,8 +38,8 @@ def command(**changes):
     )
 
 
-def analysed(**changes):
-    return analyse_files(build(ScanRequest, SETTINGS | changes))
+def analysed(allow_unused=False, **changes):
+    return analyse_files(build(ScanRequest, SETTINGS | changes), allow_unused=allow_unused)
 
 
 def vein(**changes):
@@ -256,7 +256,6 @@ def test_a_scan_without_vessels_still_gets_a_report(genmc):
         ({"energies": "1"}, "Give --energies"),
         ({"energies": "0 1"}, "above 0"),
         ({"energies": "1e20 1e20"}, "Use another unit"),
-        ({"vessels": "limb.png", "mask_pixel_mm": "0.1", "vessel_labels": "3 7"}, "has no label '7'"),
         ({"energies": "missing.csv"}, "missing.csv: No such file"),
         ({"wavelengths_nm": ""}, "Give --wavelengths-nm"),
         ({"wavelengths_nm": "0.69 0.85"}, "in nm"),
@@ -320,6 +319,15 @@ def test_a_flag_that_would_have_no_effect_is_refused(refused, situation, unused,
     message = refused(command(**situation | {unused: value}))
     assert message.startswith(f"Error: {flag(unused)} has no effect")
     assert message.count("no effect") == 1
+
+
+def test_a_vessel_label_that_is_not_drawn_is_refused_or_else_noted(refused):
+    drawn = {"vessels": "limb.png", "mask_pixel_mm": "0.1", "vessel_labels": "3 7"}
+    assert "'7' in --vessel-labels has no effect: limb.png has no such label." in refused(command(**drawn))
+    assert "Put spaces between labels." in refused(command(**drawn | {"vessel_labels": "3,7"}))
+    result = analysed(**drawn, allow_unused=True)
+    assert result.notes[0].startswith("'7' in `vessel_labels` has no effect")
+    assert [reading.vessel.name for reading in result.readings] == ["Region 3"]
 
 
 def test_skin_thickness_acts_on_a_mask_that_is_drawn_without_skin():
