@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from genmc.io.atomic import atomic_file
 
-ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5")
+KEYED_SUFFIXES = (".npz", ".mat", ".h5", ".hdf5")
+ARRAY_SUFFIXES = (".npy", *KEYED_SUFFIXES)
 MAX_LOADED_VALUES = 2**29
 """Limit for an array whose format can only be read whole."""
 
@@ -96,6 +97,8 @@ def choose_array(path: Path, arrays: Mapping[str, StoredArray], key: str | None)
         return arrays[key.strip("/")]
     if not images:
         raise ValueError(f"{path} holds no array of numbers with two or more axes. Is it the right file?")
+    if path.suffix.lower() not in KEYED_SUFFIXES:
+        raise ValueError(f"`key` has no effect: {path} holds one array, which has no name. Leave it out.")
     largest = sorted(images, key=lambda name: -math.prod(images[name].shape))[:_MAX_LISTED]
     listed = ", ".join(f"{name} {images[name].shape}" for name in largest)
     problem = "holds several arrays" if key is None else f"has no array called {key!r}"

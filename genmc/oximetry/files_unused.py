@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from genmc.anatomy import Anatomy, Role
 from genmc.anatomy.model import BULK_ROLES, SKIN_ROLES
+from genmc.io.arrays import KEYED_SUFFIXES
 from genmc.io.images import Layout
 from genmc.io.masks import Mask
 from genmc.io.requests import AcousticsRequest, FluenceRequest, ScanRequest
@@ -38,6 +39,9 @@ def unused_in_scan(
         _Rule(["vessel_labels"], "`vessels`", request.vessels),
         _Rule(_names(Layout, "mask_"), "a `mask` or `vessels`", drawn or request.vessels),
         _Rule(_names(Layout, "us_"), "`us`", request.us),
+        _key_rule("pa_key", *request.pa),
+        _key_rule("us_key", request.us),
+        _key_rule("mask_key", request.mask, request.vessels),
         _Rule(
             ["spectra_columns", "spectra_unit"],
             "a file of `spectra`",
@@ -58,7 +62,7 @@ def unused_in_scan(
 def unused_in_mask(request: FluenceRequest, drawn: Anatomy) -> list[str]:
     """Return a sentence for each setting that does not apply to this mask."""
     roles = set(drawn.roles.values())
-    return _unused(request, [_skin_rule(_is_living(roles), roles)])
+    return _unused(request, [_key_rule("key", request.mask), _skin_rule(_is_living(roles), roles)])
 
 
 def refuse_unused(sentences: list[str]) -> None:
@@ -74,6 +78,13 @@ def _absent_labels(labels: Iterable[str], vessels: Mask) -> list[str]:
         for label in labels
         if not vessels.lookup({label: None})
     ]
+
+
+def _key_rule(name: str, *paths: Path | None) -> _Rule:
+    """Files that share a key may differ in format, so one with named arrays is enough."""
+    files = [path for path in paths if path]
+    applies_to = f"files of named arrays ({', '.join(KEYED_SUFFIXES)}), not {' or '.join(map(str, files))}"
+    return _Rule([name], applies_to, not files or any(f.suffix.lower() in KEYED_SUFFIXES for f in files))
 
 
 def _skin_rule(living: bool, drawn_roles: set[Role]) -> _Rule:

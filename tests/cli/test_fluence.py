@@ -71,6 +71,7 @@ def test_a_bad_probe_file_gets_one_message(refused, text, message):
         (f"{COMMAND} --wavelengths-nm 532", "outside 650 to 1000"),
         (f"{COMMAND} --method both --photons 0", "--photons is 0"),
         (f"{COMMAND.replace('=skin', '=epidermis')} --no-layered-skin", "--layered-skin has no effect"),
+        (f"{COMMAND} --key labels", "--key has no effect: it only applies to files of named arrays"),
         (f"{COMMAND} --probe fibre -o out", "trained for another probe"),
         (f"{COMMAND} -o limb.png/out", "Not a directory"),
     ],

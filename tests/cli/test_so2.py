@@ -305,6 +305,7 @@ PHANTOM = {"background": "intralipid", "skin_type": ""}
         ({}, "vessel_labels", "3"),
         ({}, "mask_top_mm", "0"),
         ({}, "us_pixel_mm", "0.1"),
+        ({}, "us_key", "bmode"),
         ({}, "spectra_unit", "per-cm"),
         ({}, "time_zero_samples", "25"),
         ({}, "pitch_mm", "0.3"),
@@ -319,6 +320,28 @@ def test_a_flag_that_would_have_no_effect_is_refused(refused, situation, unused,
     message = refused(command(**situation | {unused: value}))
     assert message.startswith(f"Error: {flag(unused)} has no effect")
     assert message.count("no effect") == 1
+
+
+@pytest.mark.parametrize(
+    ("situation", "key", "cause"),
+    [
+        ({}, "pa_key", "690.npy holds one array, which has no name"),
+        ({"us": "bmode.png", "us_pixel_mm": "0.05 0.2"}, "us_key", ".hdf5), not bmode.png"),
+        (LIVING, "mask_key", "files of named arrays (.npz, .mat, .h5, .hdf5), not limb.png"),
+    ],
+)
+def test_a_key_is_refused_for_a_format_that_has_none(refused, situation, key, cause):
+    message = refused(command(**situation | {key: "scan"}))
+    assert message.startswith(f"Error: {flag(key)} has no effect")
+    assert cause in message
+
+
+def test_a_shared_key_is_taken_if_one_of_its_files_has_keys(limb):
+    np.savez("drawn.npz", labels=limb, other=limb.T)
+    Image.fromarray(limb * (limb == 3)).save("regions.png")
+    files = {"mask": "drawn.npz", "vessels": "regions.png", "roles": "0=gel; 1=skin; 2=muscle; 3=vein"}
+    reading = vein(**MASKED | files, mask_key="labels", mask_axes="depth,lateral")
+    assert reading.so2 == pytest.approx(0.6, abs=0.03)
 
 
 def test_a_vessel_label_that_is_not_drawn_is_refused_or_else_noted(refused):
