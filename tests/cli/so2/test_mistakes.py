@@ -1,0 +1,45 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"energies": ""}, "Give --energies: the pulse energy at each of 690, 850 nm"),
+        ({"energies": "1"}, "Give --energies"),
+        ({"energies": "0 1"}, "above 0"),
+        ({"energies": "1e20 1e20"}, "Use another unit"),
+        ({"energies": "missing.csv"}, "missing.csv: No such file"),
+        ({"wavelengths_nm": ""}, "Give --wavelengths-nm"),
+        ({"wavelengths_nm": "0.69 0.85"}, "in nm"),
+        ({"wavelengths_nm": "750 1064"}, "650 to 1000"),
+        ({"wavelengths_nm": "690,850"}, "--wavelengths-nm: '690,850'"),
+        ({"pa": "850.npy 690.npy"}, "the files of --pa are at 850 and 690 nm"),
+        ({"skin_type": ""}, "--skin-type is missing. Give the Fitzpatrick type"),
+        ({"skin_type": "VII"}, "--skin-type is 'VII'"),
+        ({"background": "gel"}, "--background cannot be 'gel'. Choose from"),
+        ({"us_axes": "-depth,lateral"}, "joined by = if it starts with a minus"),
+        ({"sound_speed_m_per_s": "1.54"}, "--sound-speed-m-per-s is 1.54, outside"),
+        ({"band_mhz": "3"}, "--band-mhz must be two"),
+        ({"skin_line": ""}, "Give --us, --skin-line or --mask"),
+        ({"skin_line": "", "us": "bmode.png"}, "Give --us-pixel-mm"),
+        ({"pa": ""}, "Give --pa"),
+        ({"pa": "690.npy"}, "holds one wavelength"),
+        ({"pa": "690.npy ./690.npy"}, "one file twice"),
+        ({"pa": "690.npy nothing.npy"}, "nothing.npy: No such file"),
+        ({"pa": "690.npy ."}, "Is a directory"),
+        ({"pa": "bmode.png limb.png"}, "linear in pressure"),
+        ({"us": "690.npy"}, "is both --pa and --us"),
+        ({"interval_draws": "2"}, "--interval-draws is 2"),
+        ({"pa_axes": ""}, "Give --pa-axes"),
+        ({"pa_axes": "depth,lateral,frame"}, "Check their pitch, sampling rate and axes"),
+        ({"pa_axes": "frame,channel,time"}, "--pa-pixel-mm is for images"),
+        ({"pa_pixel_mm": "0.0001"}, "--pa-pixel-mm is 0.0001"),
+        ({"mask": "limb.png", "mask_pixel_mm": "0.1", "skin_line": ""}, "Give --roles for these labels"),
+        ({"probe": "fibre"}, "trained for another probe"),
+        ({"model": "skin.csv"}, "not a GenMC model"),
+        ({"spectra": "skin.csv"}, "no header with the columns wavelength_nm"),
+        ({"skin_typ": "IV"}, "unrecognized arguments: --skin-typ"),
+    ],
+)
+def test_a_mistake_gets_one_message(command, refused, changes, message):
+    assert message in refused(command(**changes))
