@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage
+from scipy import linalg, ndimage
 
 from genmc.optics.checks import check_number
 
@@ -15,7 +15,12 @@ CONTACT_MM = 0.35  # A gap thinner than this cannot be told from none.
 _TISSUE_LEVEL = 0.65  # Anything brighter on the way down counts against a path, as tissue above it.
 _PASSING_COST_PER_MM = 0.3
 _BEND_COST_PER_MM2 = 0.6
-_EDGE_REACH_MM = 0.4  # How far from the path the edge itself is sought.
+_EDGE_REACH_MM = 1.0  # How far from a line the edge itself is sought.
+_EDGE_MM = 0.15  # Brightness is compared over this much on either side of it.
+_EDGE_BEND_COST_PER_MM2 = 20.0
+_ECHO_LEAD_MM = 0.08  # An echo starts about half a pulse before the surface that makes it.
+_PATH_STIFFNESS, _EDGE_STIFFNESS = 30.0, 4.0
+_OUTLIER_MM = 0.12
 
 
 class NoSkinError(ValueError):
@@ -47,7 +52,7 @@ def find_skin(bmode: ArrayLike, pixel_mm: tuple[float, float]) -> NDArray[np.flo
 
     count = round(image.shape[1] * column_mm / max(STRIP_MM, column_mm))
     edges = np.arange(count + 1) * image.shape[1] // count
-    strips = np.add.reduceat(image, edges[:-1], axis=1) / np.diff(edges)
+    strips = _by_strip(image, edges)
     smooth = ndimage.uniform_filter1d(strips, rows(1.0), axis=0)
     dark, bright = np.percentile(smooth, [5, 98])
     if bright - dark <= MIN_CONTRAST * np.median(np.abs(np.diff(smooth, axis=1))):
@@ -63,20 +68,16 @@ def find_skin(bmode: ArrayLike, pixel_mm: tuple[float, float]) -> NDArray[np.flo
     passed_mm = np.cumsum(np.maximum(level - _TISSUE_LEVEL, 0), axis=0) * row_mm
     score = step - _PASSING_COST_PER_MM * passed_mm
     path = _best_path(score, rows(MAX_SLOPE * STRIP_MM), _BEND_COST_PER_MM2 * row_mm**2)
-    across = np.arange(len(path))
-    if np.median(step[path, across]) < MIN_STEP:
+    if np.median(step[path, np.arange(count)]) < MIN_STEP:
         raise NoSkinError(_message("no bright band runs across half of it"))
 
-    # Log compression spreads an echo upward, so the edge itself is placed on a steeper scale.
-    edge = _rise(strips**4, above=rows(0.15), below=rows(0.15))
-    offsets = np.arange(-rows(_EDGE_REACH_MM), rows(_EDGE_REACH_MM) + 1)[:, None]
-    candidates = np.clip(path + offsets, 0, len(image) - 1)
-    # Of equal edges, the one nearest to the path wins.
-    best = np.argmax(edge[candidates, across] - 1e-3 * np.abs(offsets) * row_mm, axis=0)
-    depth_mm = ndimage.median_filter(candidates[best, across] * row_mm, 5, mode="nearest")
-    depth_mm[depth_mm < CONTACT_MM] = 0
-    depth_mm = ndimage.gaussian_filter1d(depth_mm, 0.8, mode="nearest")
-    return np.interp(np.arange(image.shape[1]) + 0.5, (edges[:-1] + edges[1:]) / 2, depth_mm)
+    touching = path * row_mm < CONTACT_MM
+    line_mm = _smooth(path * row_mm, _PATH_STIFFNESS)
+    scaled = (image - dark) / (bright - dark)
+    for _ in range(2):  # The second pass reaches an edge that the path left by more than a millimetre.
+        line_mm = _smooth(np.where(touching, 0, _edge_near(line_mm, scaled, row_mm, edges)), _EDGE_STIFFNESS)
+    line_mm += _ECHO_LEAD_MM
+    return _by_column(np.where(line_mm < CONTACT_MM, 0, line_mm), edges).clip(0)
 
 
 def blank_margin(bmode: NDArray[np.floating]) -> int:
@@ -84,6 +85,49 @@ def blank_margin(bmode: NDArray[np.floating]) -> int:
     lit = (bmode > bmode.min() + 0.02 * np.ptp(bmode)).mean(axis=1)
     first = int(np.argmax(lit > 0.5))
     return first if 1 < first < 0.75 * len(bmode) and lit[: first - 1].max() < 0.05 else 0
+
+
+def _edge_near(
+    line_mm: NDArray[np.floating], image: NDArray[np.floating], row_mm: float, edges: NDArray[np.integer]
+) -> NDArray[np.floating]:
+    """Return the depth in each strip of the rising edge that runs most nearly parallel to a line."""
+    reach, half = round(_EDGE_REACH_MM / row_mm), max(1, round(_EDGE_MM / row_mm))
+    offsets = np.arange(-reach, reach + 1)
+    # Straightened along the line, a sloping edge stays sharp in a strip, and its slope costs nothing.
+    places = np.broadcast_arrays(_by_column(line_mm, edges) / row_mm + offsets[:, None], np.arange(edges[-1]))
+    band = _by_strip(ndimage.map_coordinates(image, places, order=1).clip(0), edges)
+    # Log compression spreads an echo upward, so the edge is placed on a steeper scale.
+    edge = _rise(np.minimum(band, 1) ** 4, half, half)
+    edge[:half] = -np.inf
+    edge -= 1e-3 * np.abs(offsets[:, None]) * row_mm  # Of equal edges, the nearest wins.
+    return (
+        line_mm + row_mm * offsets[_best_path(edge, max(1, reach // 2), _EDGE_BEND_COST_PER_MM2 * row_mm**2)]
+    )
+
+
+def _smooth(line_mm: NDArray[np.floating], stiffness: float) -> NDArray[np.float64]:
+    """Return a smoothing spline of the strips' depths, which ignores outliers and keeps its end slopes."""
+    ones = np.ones(len(line_mm) - 2)
+    # The diagonals of the squared second difference.
+    bending = stiffness * np.stack([np.convolve(ones, k) for k in ([1, 4, 1], [-2, -2, 0], [1, 0, 0])])
+    weights = np.ones(len(line_mm))
+    for _ in range(4):
+        fitted_mm = linalg.solveh_banded(
+            bending + np.outer([1, 0, 0], weights), weights * line_mm, lower=True
+        )
+        weights = 1 / (1 + ((line_mm - fitted_mm) / _OUTLIER_MM) ** 2)
+    return fitted_mm
+
+
+def _by_strip(image: NDArray[np.floating], edges: NDArray[np.integer]) -> NDArray[np.floating]:
+    return np.add.reduceat(image, edges[:-1], axis=1) / np.diff(edges)
+
+
+def _by_column(line: NDArray[np.floating], edges: NDArray[np.integer]) -> NDArray[np.float64]:
+    """Return a value for each column from one for each strip, with the slope kept out to the sides."""
+    centres = (edges[:-1] + edges[1:]) / 2
+    continued = (np.pad(values, 1, "reflect", reflect_type="odd") for values in (centres, line))
+    return np.interp(np.arange(edges[-1]) + 0.5, *continued)
 
 
 def _rise(strips: NDArray[np.floating], above: int, below: int) -> NDArray[np.floating]:

@@ -83,6 +83,7 @@ def cohort_cells(cohort: Sequence[ScoredSubject]) -> dict[str, Cell]:
     read = _reported(cohort)
     error, dark = read["FC"] - read["Truth"], read["Skin type"] > _LAST_LIGHT_TYPE
     covered = (read["Low"] <= read["Truth"]) & (read["Truth"] <= read["High"])
+    skin_errors_mm = np.concatenate([subject.skin_errors_mm for subject in cohort])
     return {
         "Vessels": len(snr_db),
         "Reported (%)": number(100 * len(error) / len(snr_db), ".1f"),
@@ -93,9 +94,8 @@ def cohort_cells(cohort: Sequence[ScoredSubject]) -> dict[str, Cell]:
         "Mean FC error, types IV to VI": number(mean_or_nan(error[dark]), "+.2f"),
         "Coverage of the 90 % intervals (%)": number(100 * mean_or_nan(covered), ".1f"),
         "Interval width (points)": error_cell(read["High"] - read["Low"], ".1f"),
-        "Skin line error (mm)": error_cell(
-            np.concatenate([subject.skin_errors_mm for subject in cohort]), ".2f"
-        ),
+        "Skin line error (mm)": error_cell(skin_errors_mm, ".2f"),
+        "Skin line within 0.2 mm (%)": number(100 * mean_or_nan(skin_errors_mm <= 0.2), ".1f"),
     }
 
 

@@ -39,7 +39,7 @@ def test_a_blank_image_has_not_moved():
 @pytest.mark.parametrize("pixel_mm", [(0.1, 0.1), (0.02, 0.15)])
 @pytest.mark.parametrize("standoff_mm", [0, 6])
 def test_skin_is_found_past_specks_and_above_a_brighter_fascia(pixel_mm, standoff_mm):
-    depth_mm, lateral_mm = np.ogrid[0 : 20 : pixel_mm[0], -15 : 15 : pixel_mm[1]]
+    depth_mm, lateral_mm = np.ogrid[pixel_mm[0] / 2 : 20 : pixel_mm[0], -15 : 15 : pixel_mm[1]]
     line_mm = (standoff_mm > 0) * (standoff_mm + np.sin(lateral_mm / 4) + 0.1 * lateral_mm)
     under_mm = depth_mm - line_mm
     echo = np.select([under_mm < 0, under_mm < 2, np.abs(under_mm - 6) < 0.4], [0.02, 1, 3], 0.3)
@@ -47,6 +47,12 @@ def test_skin_is_found_past_specks_and_above_a_brighter_fascia(pixel_mm, standof
         echo += 3 * (np.hypot(under_mm + 1.2, lateral_mm - across_mm) < 0.3)
     bmode = np.log(echo * speckle(echo.shape) + 0.01)
     assert np.abs(find_skin(bmode, pixel_mm) - line_mm[0])[10:-10].max() < 0.2
+
+
+def test_a_steep_skin_line_keeps_its_slope_out_to_the_sides():
+    line_mm = 2 + LATERAL_MM**2 / 40
+    bmode = np.log(np.where(line_mm < DEPTH_MM, 1, 0.02) * speckle(SHAPE) + 0.01)
+    assert np.abs(find_skin(bmode, (0.1, 0.1)) - line_mm).max() < 0.2
 
 
 @pytest.mark.parametrize(
