@@ -126,8 +126,8 @@ def _by_strip(image: NDArray[np.floating], edges: NDArray[np.integer]) -> NDArra
 def _by_column(line: NDArray[np.floating], edges: NDArray[np.integer]) -> NDArray[np.float64]:
     """Return a value for each column from one for each strip, with the slope kept out to the sides."""
     centres = (edges[:-1] + edges[1:]) / 2
-    continued = (np.pad(values, 1, "reflect", reflect_type="odd") for values in (centres, line))
-    return np.interp(np.arange(edges[-1]) + 0.5, *continued)
+    centres, line = (np.pad(values, 1, "reflect", reflect_type="odd") for values in (centres, line))
+    return np.interp(np.arange(edges[-1]) + 0.5, centres, line)
 
 
 def _rise(strips: NDArray[np.floating], above: int, below: int) -> NDArray[np.floating]:

@@ -6,6 +6,7 @@ Lengths here are in pixels of 0.1 mm.
 
 from dataclasses import replace
 from itertools import chain, product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ MIN_CONTRAST = 6.0  # Of a wall's power over the valleys beside it and above it.
 MIN_PROMINENCE = 25.0  # Over the median around it. The peaks of side lobes reach about 15.
 MIN_DARKNESS = 8.0  # Of a lumen in the B-mode, in standard deviations times its radius.
 MAX_RANGE_DB = 32.0  # Under the strongest vessel. Its grating lobes look like walls, and are mostly fainter.
+BLURRED_RANGE_DB = 20.0  # The same, for a peak that is thicker than the strongest vessel's walls.
 _PAD = MAX_HEIGHT + 10
 _SIDE_MARGIN = 15  # Nearer to the image's side, one cannot tell a wall from the end of a streak.
 _REACH = 20  # How far to each side a wall's valleys are sought.
@@ -55,7 +57,7 @@ def find_vessels(
     candidates = (smooth > floor) & under_skin((len(smooth), len(skin_mm)), skin_mm)
     peaks = walls.peaks(candidates[: -ASSUMED_HEIGHT // 2])
     claimed = np.zeros(strength.shape, bool)
-    found: dict[Vessel, float] = {}  # With the power of each one's top wall.
+    found: dict[Vessel, _Peak] = {}
     # From the top down, so that a round vessel claims its bottom wall before that can pass for a top one.
     attempts = chain(product([walls.crossing], sorted(peaks)), product([walls.running_along], peaks))
     for outline, (row, column) in attempts:
@@ -68,10 +70,22 @@ def find_vessels(
         is_own_peak = smooth[box][inside].max() < _SIDE_LOBE_FACTOR * smooth[row, column]
         if is_own_peak and claimed[box][inside].mean() < 0.5:
             claimed[box] |= ndimage.maximum_filter(inside, 7)
-            found[vessel] = smooth[row, column]
-    faintest = max(found.values(), default=0) / 10 ** (MAX_RANGE_DB / 10)
-    vessels = sorted((each for each in found if found[each] > faintest), key=lambda each: each.lateral_mm)
+            found[vessel] = _Peak(smooth[row, column], sum(walls.extent(row + _PAD, column + _PAD)))
+    vessels = [vessel for vessel, peak in found.items() if not peak.is_lobe_of(max(found.values()))]
+    vessels.sort(key=lambda vessel: vessel.lateral_mm)
     return [replace(vessel, name=f"Vessel {number}") for number, vessel in enumerate(vessels, 1)]
+
+
+class _Peak(NamedTuple):
+    """The top wall of a vessel."""
+
+    power: float
+    thickness: int
+
+    def is_lobe_of(self, strongest: "_Peak") -> bool:
+        """Return whether it is better explained as a grating lobe, which is faint and out of focus."""
+        blurred = strongest.thickness <= _MAX_WALL_THICKNESS and self.thickness > 1.5 * strongest.thickness
+        return self.power < strongest.power / 10 ** ((BLURRED_RANGE_DB if blurred else MAX_RANGE_DB) / 10)
 
 
 class _Walls:
@@ -94,6 +108,11 @@ class _Walls:
         strongest = np.argsort(-values)[: 10 * MAX_VESSELS]
         return list(zip(rows[strongest].tolist(), columns[strongest].tolist(), strict=True))
 
+    def extent(self, row: int, column: int) -> list[int]:
+        """Return how far above and below a peak the power has fallen by 6 dB."""
+        faded = self.field[:, column] < self.field[row, column] / 4
+        return [int(np.argmax(faded[row::way])) for way in (-1, 1)]
+
     def crossing(self, row: int, column: int) -> Vessel | None:
         """Return the round vessel whose top wall is at this peak, if it is one."""
         field, peak = self.field, self.field[row, column]
@@ -109,7 +128,7 @@ class _Walls:
         left, middle, right = np.split(below, [_REACH, -_REACH], axis=1)
         beside = np.maximum(left.min(axis=1), right.min(axis=1))
         top = row + _vertex(field[row - 1 : row + 2, column])
-        up, down = (int(np.argmax(field[row::way, column] < peak / 4)) for way in (-1, 1))
+        up, down = self.extent(row, column)
         height: float | None
         if (bottom := self._bottom_wall(middle.max(axis=1), beside)) is not None:
             height = row + bottom - top

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from genmc.anatomy import Layers
+from genmc.io.probes import read_probe
 from genmc.networks.scales import encode
 from genmc.optics import PAPER_BOX, Domain, Probe, Tissue
 from genmc.optics.recipes import SKIN_TYPES
 from genmc.oximetry import PIXEL_MM, Images, Measurement, Outlines, Result, TissueModel
-from genmc.oximetry.files_light import read_probe
 from genmc.oximetry.lighting import ModelledScan
 from genmc.reporting.results import Results
 from genmc.reporting.tables import Cell, Numbers, Table

@@ -79,6 +79,16 @@ def test_walls_pair_into_vessels_even_one_above_another():
     assert not any(vessel.runs_along for vessel in vessels)
 
 
+def test_a_faint_blurred_patch_is_a_grating_lobe_only_beside_a_vessel_with_sharp_walls():
+    def patch(lateral_mm):
+        return np.exp(-(((DEPTH_MM - 12) / 0.4) ** 2) - ((LATERAL_MM - lateral_mm) / 0.5) ** 2)
+
+    faint = 20 * patch(8) + 20 * wall(8, 3)
+    for strong, laterals_mm in ((wall(6, -4), [-4, 3]), (patch(-4), [-4, 3, 8])):
+        vessels = found(5000 * strong + faint)
+        np.testing.assert_allclose([vessel.lateral_mm for vessel in vessels], laterals_mm, atol=0.2)
+
+
 def test_an_artery_between_two_veins_is_found():
     vessels = found(sum(100 * wall(6, across) + 30 * wall(7.4, across) for across in (-1.8, 0, 1.8)))
     assert [vessel.lateral_mm for vessel in vessels] == pytest.approx([-1.8, 0, 1.8], abs=0.06)
