@@ -1,14 +1,14 @@
 """How near the whole pipeline comes to the truth, from the channel data of simulated cohorts."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 
-from genmc.optics.checks import check_count
+from genmc.optics.checks import check_choice, check_count
 from genmc.optics.recipes import SKIN_TYPES
 from genmc.oximetry import Scan, analyse
 from genmc.reporting.results import Results
@@ -34,13 +34,15 @@ class _CohortStudy(Study):
     """Scans of simulated subjects, analysed from channel data, pulse energies and the skin type alone.
 
     Attributes:
-        subjects: In each cohort. Their skin types go from I to VI in turn.
+        subjects: How many each cohort has. Their skin types go from I to VI in turn.
+        noise: The scanner's, for each cohort.
         first_seed: Of the first subject. The pipeline was tuned on seeds under 1000.
         photons: For each map of a subject's true light.
         frames: Block-averaged frames of each scan.
     """
 
-    subjects: int
+    subjects: Mapping[Spread, int]
+    noise: Mapping[Spread, float]
     first_seed: int
     photons: float
     frames: int
@@ -49,12 +51,18 @@ class _CohortStudy(Study):
     needs_engine = True
 
     def __post_init__(self) -> None:
-        for name, value in asdict(self).items():
-            object.__setattr__(self, name, check_count(name, value, 0 if name == "first_seed" else 1, 1e12))
+        for name, least in (("first_seed", 0), ("photons", 1), ("frames", 1)):
+            object.__setattr__(self, name, check_count(name, getattr(self, name), least, 1e12))
+        if not (isinstance(self.subjects, Mapping) and isinstance(self.noise, Mapping)):
+            raise ValueError("subjects and noise have a value for each cohort, as in subjects.narrow=10.")
+        for spread, count in self.subjects.items():
+            check_choice("A cohort", spread, COHORTS)
+            check_count(f"subjects.{spread}", count, 1, 1e6)
+            Scanner(noise=self.noise[spread])
 
     def cohort(self, spread: Spread) -> Iterator[tuple[int, Specimen]]:
         """Yield the seed and the subject of each member. A larger cohort starts with a smaller one."""
-        for count in range(self.subjects):
+        for count in range(int(self.subjects[spread])):
             seed = self.first_seed + count * len(COHORTS) + COHORTS.index(spread)
             yield seed, random_subject(seed, 1 + count % len(SKIN_TYPES), spread)
 
@@ -64,7 +72,8 @@ class _CohortStudy(Study):
         def scan_and_score(member: tuple[int, Specimen]) -> _Outcome:
             seed, subject = member
             light = materials.exact_fluence(subject.tissues(), self.photons)
-            return score(seed, subject, Scanner().scan(subject, light, frames=self.frames, seed=seed))
+            scanner = Scanner(noise=self.noise[spread])
+            return score(seed, subject, scanner.scan(subject, light, frames=self.frames, seed=seed))
 
         return materials.examine_each(scan_and_score, list(self.cohort(spread)), f"The {spread} cohort")
 
@@ -93,7 +102,7 @@ class OximetryAccuracy(_CohortStudy):
             for name in next(iter(columns.values()))
         ]
         note = (
-            f"{self.subjects} subjects a cohort from seed {self.first_seed}, {self.frames} frames each, with "
+            f"Subjects from seed {self.first_seed}, with three vessels and {self.frames} frames each, and "
             f"true light from {self.photons:g} photons. Errors are of the reported vessels; pairs are the "
             "median / 95th percentile of their size."
         )
@@ -126,7 +135,8 @@ class BesideMonteCarlo(_CohortStudy):
                 if a.reported
             ]
 
-        vessels = list(chain.from_iterable(self._each("narrow", materials, compare)))
+        subjects = self._each("narrow", materials, compare)
+        vessels = list(chain.from_iterable(subjects))
         rows = [{key: number(value, ".5g") for key, value in vessel.items()} for vessel in vessels]
         Table("Every vessel, with sO2 in %", rows).save(results.folder, "oximetry_fc_mc_vessels")
         differences = np.array([vessel["FC"] - vessel["FC-MC"] for vessel in vessels])
@@ -136,5 +146,5 @@ class BesideMonteCarlo(_CohortStudy):
             "Mean size": number(mean_or_nan(np.abs(differences)), ".2f"),
             "Largest": number(max(np.abs(differences), default=np.nan), ".2f"),
         }
-        note = f"{self.subjects} simulated subjects, with {self.compared_photons:g} photons a map."
+        note = f"{len(subjects)} simulated subjects, with {self.compared_photons:g} photons a map."
         results.add_table("oximetry_fc_mc", Table("The surrogate's sO2 less FC-MC, in points", [row], note))

@@ -1,12 +1,13 @@
 from genmc.reporting.results import Results
 from genmc.studies.models import load_models
-from genmc.studies.oximetry_accuracy import BesideMonteCarlo, OximetryAccuracy
+from genmc.studies.oximetry_accuracy import COHORTS, BesideMonteCarlo, OximetryAccuracy
 from genmc.studies.study import Materials
 from genmc.transport import BuiltinEngine
 
 
 def test_tiny_cohorts_are_scored(tmp_path):
-    sizes = {"subjects": 1e0, "first_seed": 12, "photons": 2e6, "frames": 2}
+    sizes = {"subjects": dict.fromkeys(COHORTS, 1e0), "noise": dict.fromkeys(COHORTS, 4.7)}
+    sizes |= {"first_seed": 12, "photons": 2e6, "frames": 2}
     materials = Materials(load_models(["shipped"], "cpu"), BuiltinEngine(), tmp_path / "light")
     results = Results(tmp_path)
     OximetryAccuracy(**sizes).run(materials, results)
