@@ -12,6 +12,7 @@ import numpy as np
 from genmc.anatomy.model import Anatomy
 from genmc.anatomy.skin import Layers, from_mask
 from genmc.anatomy.sources import Drawn, OnGrid
+from genmc.io.arrays import has_keys
 from genmc.io.images import Layout, read_images
 from genmc.io.masks import read_mask
 from genmc.io.pictures import PICTURE_SUFFIXES
@@ -53,6 +54,10 @@ class MaskFolder(OnGrid):
             raise ValueError(
                 f"There are no masks in {self._root}. Give anatomy.folder, with files that "
                 f"end in {', '.join(PICTURE_SUFFIXES)}."
+            )
+        if self.layout.get("key") is not None and not any(map(has_keys, self.files)):
+            raise ValueError(
+                f"anatomy.layout.key has no effect: no mask in {self._root} has named arrays. Leave it out."
             )
         digest = hashlib.sha256()
         for number, path in enumerate(self.files):

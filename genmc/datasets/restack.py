@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from genmc.io.arrays import choose_array, open_arrays, parsing, read_npy_header
+from genmc.io.arrays import choose_array, has_keys, open_arrays, parsing, read_npy_header
 from genmc.io.atomic import atomic_file
 
 _BLOCK_VALUES = 2**23
@@ -38,6 +38,8 @@ class SourceStack:
     @classmethod
     def open(cls, path: Path, key: str) -> "SourceStack":
         """Measure the array called `key`, or raise ValueError that lists the file's arrays."""
+        if not has_keys(path):
+            raise ValueError(f"{path} has no named arrays. Save both stacks in one .npz or .mat file.")
         shape, column_major = choose_array(path, open_arrays(path), key).shape, path.suffix.lower() == ".mat"
         if path.suffix.lower() == ".npz":
             with zipfile.ZipFile(path) as archive, archive.open(f"{key}.npy") as member:

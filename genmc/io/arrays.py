@@ -88,8 +88,17 @@ def open_arrays(path: str | Path) -> dict[str, StoredArray]:
         return _open_hdf5(path, matlab=suffix == ".mat")
 
 
+def has_keys(path: Path) -> bool:
+    """Return whether a file's format gives its arrays names."""
+    return path.suffix.lower() in KEYED_SUFFIXES
+
+
 def choose_array(path: Path, arrays: Mapping[str, StoredArray], key: str | None) -> StoredArray:
-    """Return the array called `key`, or with no key the only one that has two or more long axes."""
+    """Return the array called `key`, or with no key the only one that has two or more long axes.
+
+    A format without names ignores `key`, since other files may share it. The caller judges that.
+    """
+    key = key if has_keys(path) else None
     images = {name: array for name, array in arrays.items() if sum(n > 1 for n in array.shape) >= 2}
     if key is None and len(images) == 1:
         return next(iter(images.values()))
@@ -97,8 +106,6 @@ def choose_array(path: Path, arrays: Mapping[str, StoredArray], key: str | None)
         return arrays[key.strip("/")]
     if not images:
         raise ValueError(f"{path} holds no array of numbers with two or more axes. Is it the right file?")
-    if path.suffix.lower() not in KEYED_SUFFIXES:
-        raise ValueError(f"`key` has no effect: {path} holds one array, which has no name. Leave it out.")
     largest = sorted(images, key=lambda name: -math.prod(images[name].shape))[:_MAX_LISTED]
     listed = ", ".join(f"{name} {images[name].shape}" for name in largest)
     problem = "holds several arrays" if key is None else f"has no array called {key!r}"

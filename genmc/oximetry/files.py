@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from genmc.io.arrays import has_keys
 from genmc.io.channels import holds_channels, read_channels
 from genmc.io.images import Layout, naming_layout, read_images
 from genmc.io.measurements import read_energies
@@ -39,7 +40,9 @@ def read_scan(request: ScanRequest) -> tuple[Scan, Processing]:
         raise ValueError("Give `pa`: the photoacoustic files, one for each wavelength or one for all.")
     if len({path.resolve() for path in request.pa}) < len(request.pa):
         raise ValueError("`pa` names one file twice. Give each wavelength's own file.")
-    if request.us in request.pa and request.us_layout.key == request.pa_layout.key:
+    if request.us in request.pa and (
+        request.us_layout.key == request.pa_layout.key or not has_keys(request.us)
+    ):
         raise ValueError(f"{request.us} is both `pa` and `us`. Give the ultrasound's own file or `us_key`.")
     with naming_layout("pa_"):
         geometry = given(request.array, "pitch_mm", *_TIMING) | given(request.acoustics, _SOUND_SPEED)
@@ -64,6 +67,7 @@ def _open(path: Path, layout: Layout, geometry: Mapping[str, float], ultrasound:
         return _File(
             [Images(s, images.pixel_mm, (images.top_mm, 0.0)) for s in images.frames.by_wavelength()]
         )
+    # Refused in a cohort too: it may be the only sign of images, saved as .raw or given the wrong axes.
     if unused := sorted(given(layout).keys() - {"axes", "key"}):
         raise ValueError(f"`{unused[0]}` is for images, but {path} holds channel data. Leave it out.")
     channels = read_channels(path, layout.axes, layout.key, ultrasound)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from genmc.anatomy import Anatomy, Role
 from genmc.anatomy.model import BULK_ROLES, SKIN_ROLES
-from genmc.io.arrays import KEYED_SUFFIXES
+from genmc.io.arrays import KEYED_SUFFIXES, has_keys
 from genmc.io.images import Layout
 from genmc.io.masks import Mask
 from genmc.io.requests import AcousticsRequest, FluenceRequest, ScanRequest
@@ -84,7 +84,7 @@ def _key_rule(name: str, *paths: Path | None) -> _Rule:
     """Files that share a key may differ in format, so one with named arrays is enough."""
     files = [path for path in paths if path]
     applies_to = f"files of named arrays ({', '.join(KEYED_SUFFIXES)}), not {' or '.join(map(str, files))}"
-    return _Rule([name], applies_to, not files or any(f.suffix.lower() in KEYED_SUFFIXES for f in files))
+    return _Rule([name], applies_to, not files or any(map(has_keys, files)))
 
 
 def _skin_rule(living: bool, drawn_roles: set[Role]) -> _Rule:

@@ -90,6 +90,14 @@ def test_a_volume_gives_its_slices(tmp_path, labels):
     assert {int(d.anatomy.mask(Role.GEL)[:, 0].sum()) for d in drawn} == {5, 10}
 
 
+def test_a_key_needs_one_mask_with_named_arrays(tmp_path, labels):
+    np.save(tmp_path / "a.npy", labels)
+    with pytest.raises(ValueError, match="key has no effect"):
+        mask_folder(tmp_path, axes="depth,lateral", key="labels")
+    np.savez(tmp_path / "b.npz", labels=labels, other=labels.T)
+    assert mask_folder(tmp_path, axes="depth,lateral", key="labels").file_count == 2
+
+
 def test_a_bad_folder_of_masks_is_refused_at_once(tmp_path, labels):
     with pytest.raises(ValueError, match="no masks"):
         mask_folder(tmp_path)

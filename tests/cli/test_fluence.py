@@ -80,10 +80,16 @@ def test_a_mistake_gets_one_message(refused, line, message):
     assert message in refused(line)
 
 
+def test_a_key_is_refused_for_an_unnamed_array(refused, limb):
+    np.save("limb.npy", limb)
+    line = f"{COMMAND.replace('limb.png', 'limb.npy')} --axes depth,lateral --key labels"
+    assert "--key has no effect: it only applies to files of named arrays" in refused(line)
+
+
 def test_help_loads_no_heavy_library():
     code = "import sys, genmc.cli.main; print(*{name.split('.')[0] for name in sys.modules})"
     loaded = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True, timeout=240
     ).stdout.split()
     assert "genmc" in loaded
     assert not {"scipy", "torch", "numba", "matplotlib", "h5py", "SimpleITK", "hydra"} & set(loaded)

@@ -83,3 +83,9 @@ def test_bad_stacks_are_refused_before_training(opened, stacks, tmp_path, spoil,
     np.savez(tmp_path / "bad.npz", *spoil(*stacks))
     with pytest.raises(ValueError, match=message):
         opened(tmp_path / "bad.npz")
+
+
+def test_a_file_of_one_unnamed_stack_is_refused(opened, stacks, tmp_path):
+    np.save(tmp_path / "one.npy", stacks[0])
+    with pytest.raises(ValueError, match="has no named arrays"):
+        opened(tmp_path / "one.npy")

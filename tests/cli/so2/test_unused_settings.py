@@ -36,7 +36,7 @@ def test_a_flag_that_would_have_no_effect_is_refused(command, refused, situation
 @pytest.mark.parametrize(
     ("situation", "key", "cause"),
     [
-        ({}, "pa_key", "690.npy holds one array, which has no name"),
+        ({}, "pa_key", ".hdf5), not 690.npy or 850.npy"),
         ({"us": "bmode.png", "us_pixel_mm": "0.05 0.2"}, "us_key", ".hdf5), not bmode.png"),
         (LIVING, "mask_key", "files of named arrays (.npz, .mat, .h5, .hdf5), not limb.png"),
     ],
@@ -47,10 +47,29 @@ def test_a_key_is_refused_for_a_format_that_has_none(command, refused, situation
     assert cause in message
 
 
-def test_a_shared_key_is_taken_if_one_of_its_files_has_keys(vein, limb):
+def test_a_cohort_notes_a_key_for_an_unnamed_array(analysed, bmode):
+    np.save("bmode.npy", bmode)
+    us = {"us": "bmode.npy", "us_axes": "depth,lateral", "us_pixel_mm": "0.05 0.2"}
+    notes = analysed(**us, pa_key="pa", us_key="us", allow_unused=True).notes
+    assert [note.partition(" has no effect")[0] for note in notes[:2]] == ["`pa_key`", "`us_key`"]
+    with pytest.raises(ValueError, match="is both `pa` and `us`"):
+        analysed(**us | {"us": "690.npy"}, us_key="us", allow_unused=True)
+
+
+def test_a_cohort_never_takes_images_for_channel_data(analysed):
+    for name in ("690.raw", "850.raw"):
+        np.ones((256, 256), np.float32).tofile(name)  # Exactly the size of an AcousticX frame.
+    for images in ({"pa": "690.raw; 850.raw", "pa_axes": ""}, {"pa_axes": "frame,channel,time"}):
+        with pytest.raises(ValueError, match="`pa_pixel_mm` is for images"):
+            analysed(**images, pitch_mm="0.315", sampling_mhz="40", allow_unused=True)
+
+
+@pytest.mark.parametrize("vessels", ["regions.png", "regions.npy"])
+def test_a_shared_key_is_taken_if_one_of_its_files_has_keys(vein, limb, vessels):
     np.savez("drawn.npz", labels=limb, other=limb.T)
     Image.fromarray(limb * (limb == 3)).save("regions.png")
-    files = {"mask": "drawn.npz", "vessels": "regions.png", "roles": "0=gel; 1=skin; 2=muscle; 3=vein"}
+    np.save("regions.npy", limb * (limb == 3))
+    files = {"mask": "drawn.npz", "vessels": vessels, "roles": "0=gel; 1=skin; 2=muscle; 3=vein"}
     reading = vein(**MASKED | files, mask_key="labels", mask_axes="depth,lateral")
     assert reading.so2 == pytest.approx(0.6, abs=0.03)
 
