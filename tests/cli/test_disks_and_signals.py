@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,7 @@ def start(genmc, limb):
 @pytest.mark.parametrize("module", ARGUMENTS)
 def test_a_write_that_is_cut_short_gives_a_remedy_and_leaves_no_part(start, module):
     process = start(LIMIT_FILE_SIZE, module)
-    printed = process.communicate()[1]
+    printed = process.communicate(timeout=120)[1]
     assert process.returncode == 1
     assert "Traceback" not in printed
     assert printed.splitlines()[-1].startswith("Error: File too large. Raise the limit")
@@ -54,10 +55,14 @@ def test_a_write_that_is_cut_short_gives_a_remedy_and_leaves_no_part(start, modu
 def test_ctrl_c_leaves_nothing(start):
     process = start(HEAR_CTRL_C, "main", "--method", "monte-carlo", "--photons", "1e8")
     # Wait for the progress bar: Python drops an interrupt that lands in some parts of an import.
-    next(line for line in process.stderr if "photons/s" in line)
+    watchdog = threading.Timer(120, process.kill)  # Reading a pipe takes no timeout.
+    watchdog.start()
+    began = any("photons/s" in line for line in process.stderr)
+    watchdog.cancel()
+    assert began
     assert list(Path().glob("out/.partial-*"))
     process.send_signal(signal.SIGINT)
-    printed = process.communicate()[1]
+    printed = process.communicate(timeout=120)[1]
     assert (process.returncode, printed.split()[-1]) == (130, "Interrupted.")
     assert "Traceback" not in printed
     assert not Path("out").exists()

@@ -71,8 +71,9 @@ def test_a_run_that_fills_the_disk_resumes_to_the_same_dataset(tiny, content, mo
 
 def test_a_killed_run_resumes_to_the_same_dataset(tiny, tiny_overrides, content, tmp_path):
     command = [sys.executable, SCRIPT, *tiny_overrides, "data.anatomies=120", "data.path=set"]
+    deadline = time.monotonic() + 240
     with subprocess.Popen(command, cwd=tmp_path) as process:
-        while process.poll() is None and not finished_cases(tmp_path / "set"):
+        while process.poll() is None and time.monotonic() < deadline and not finished_cases(tmp_path / "set"):
             time.sleep(0.005)
         process.kill()
     assert 0 < len(finished_cases(tmp_path / "set")) < 120
@@ -83,7 +84,7 @@ def test_a_killed_run_resumes_to_the_same_dataset(tiny, tiny_overrides, content,
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
 def test_launchers_give_the_same_dataset_as_one_process(tiny, tiny_overrides, content, tmp_path, launcher):
     sweep = ["-m", f"hydra/launcher={launcher}", "shard=range(2)", "shards=2", "data.path=set"]
-    subprocess.run([sys.executable, SCRIPT, *sweep, *tiny_overrides], cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, SCRIPT, *sweep, *tiny_overrides], cwd=tmp_path, check=True, timeout=240)
     assert content(tmp_path / "set") == content(Job(tiny("alone")).run())
 
 

@@ -59,4 +59,4 @@ def test_bad_input_is_named(arguments, cause):
 
 def test_unmixing_loads_neither_torch_nor_numba():
     code = "import sys, genmc; genmc.unmix; sys.exit(bool({'torch', 'numba'} & set(sys.modules)))"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=240)

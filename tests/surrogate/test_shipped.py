@@ -115,12 +115,13 @@ def test_torch_the_stored_graph_and_the_export_agree(shipped, tmp_path):
 def test_it_is_small_and_starts_without_heavy_libraries():
     assert SHIPPED_MODEL.stat().st_size < 10_000_000
     program = "import sys, genmc; genmc.Surrogate.load(); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=240).split()
     assert not {"torch", "numba", "hydra", "pytorch_lightning"} & set(loaded)
 
 
 def test_loading_keeps_no_telemetry(tmp_path):
     # ONNX Runtime stores its reports, and a device identifier, in the user's cache.
     bare = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
-    subprocess.run([sys.executable, "-c", "import genmc; genmc.Surrogate.load()"], env=bare, check=True)
+    program = "import genmc; genmc.Surrogate.load()"
+    subprocess.run([sys.executable, "-c", program], env=bare, check=True, timeout=240)
     assert not list(tmp_path.iterdir())

@@ -17,7 +17,7 @@ def in_new_process(call, **variables):
     # Uncompiled, the random generator's arithmetic warns each time that it wraps round.
     command = [sys.executable, "-W", "ignore:overflow", "-c", script]
     return pickle.loads(
-        subprocess.check_output(command, input=pickle.dumps(call), env=os.environ | variables)
+        subprocess.check_output(command, input=pickle.dumps(call), env=os.environ | variables, timeout=240)
     )
 
 
