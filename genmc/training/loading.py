@@ -1,6 +1,7 @@
 """From samples on disk to batches on the network's grid."""
 
 import hashlib
+import multiprocessing
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
@@ -12,7 +13,7 @@ from torch.utils.data import DataLoader, Dataset, Sampler
 
 from genmc.datasets import Grid, Samples, split
 from genmc.optics.resampling import resample
-from genmc.surrogate.grid import PIXEL_MM, network_shape, to_network_grid
+from genmc.surrogate.grid import PIXEL_MM, network_shape
 from genmc.training.modules import Batch
 from genmc.training.resident import Resident
 
@@ -37,8 +38,9 @@ class Pairs(Dataset[Batch]):
         properties, labels = [], []
         for index in indices:
             maps, fluence, pixel_mm = self.samples[self.positions[index]]
-            properties.append(to_network_grid(maps, pixel_mm))
-            labels.append(resample(fluence, pixel_mm, self.shapes[index][1], PIXEL_MM, smooth=True))
+            maps_shape, label_shape = self.shapes[index]
+            properties.append(resample(maps, pixel_mm, maps_shape, PIXEL_MM))
+            labels.append(resample(fluence, pixel_mm, label_shape, PIXEL_MM, smooth=True))
         return torch.from_numpy(np.stack(properties)), torch.from_numpy(np.stack(labels)[:, None])
 
 
@@ -125,10 +127,19 @@ class TrainingData(LightningDataModule):
         return DataLoader(
             pairs,
             num_workers=workers,
+            multiprocessing_context=_spawning() if workers else None,
             persistent_workers=workers > 0,
             pin_memory=device.type == "cuda",
             **common,
         )
+
+
+def _spawning() -> multiprocessing.context.SpawnContext:
+    """Return a way to start workers afresh, since a fork of a process with threads can deadlock."""
+    # In a joblib sweep they would inherit a default start method that they do not know.
+    if multiprocessing.get_start_method(allow_none=True) == "loky":
+        multiprocessing.set_start_method("spawn", force=True)
+    return multiprocessing.get_context("spawn")
 
 
 def _label_shape(grid: Grid) -> tuple[int, int]:

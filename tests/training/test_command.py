@@ -153,7 +153,7 @@ def test_a_diverged_job_is_ranked_last_and_the_sweep_goes_on(command, tiny):
 
 @pytest.mark.parametrize(
     ("plugin", "fewer", "jobs"),
-    [("joblib", [], 2), ("submitit", ["beta=1"], 1), ("optuna", ["hydra.sweeper.n_trials=2"], 2)],
+    [("joblib", ["workers=1"], 2), ("submitit", ["beta=1"], 1), ("optuna", ["hydra.sweeper.n_trials=2"], 2)],
 )
 def test_the_documented_plugin_sweeps_run(plugin, fewer, jobs, command, tiny):
     arguments = [word for word in documented(plugin) if not word.startswith("beta=")]

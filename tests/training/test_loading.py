@@ -1,3 +1,4 @@
+import pickle
 from itertools import chain
 
 import numpy as np
@@ -60,6 +61,14 @@ def test_training_and_validation_share_no_anatomy_with_each_other_or_the_test_pa
         set(samples.anatomy_ids[pairs.positions]) for pairs in (data.training, data.validation)
     )
     assert (len(training), len(validation), len(training | validation)) == (8, 1, 9)
+
+
+def test_a_worker_is_sent_no_maps(dataset, configure):
+    pairs = TrainingData(Dataset(dataset).samples, configure()).training
+    batch = pairs[[0]]
+    sent = pickle.dumps(pairs)
+    assert len(sent) < batch[1].nbytes
+    torch.testing.assert_close(pickle.loads(sent)[[0]], batch, rtol=0, atol=0)
 
 
 def test_the_rate_warms_up_and_then_decays_linearly():
