@@ -50,19 +50,21 @@ study:
     _target_: genmc.studies.cohort.Cohort
     <<: *scan
     photons: 5e6
-    reference_photons: 2e7
+    reference_photons: 1e7
     subjects: {III: 23, IV: 5, V: 9}
     seed: 5000
   modelling_choices:
     _target_: genmc.studies.modelling_choices.ModellingChoices
     <<: *scan
     frames: 8  # Every choice reads the same frames, so their noise cancels.
+    photons: 2e7
+    reference_photons: 2e7
     depths_mm: [3, 6, 10]
     face_reflectance: 0.5
   user_cohort:
     _target_: genmc.studies.user_cohort.UserCohort
     csv: null
-    reference_photons: ${study.cohort.reference_photons}  # Null leaves FC-MC out.
+    reference_photons: 2e7  # Null leaves FC-MC out.
 
 # For every study on the virtual scanner.
 scan:

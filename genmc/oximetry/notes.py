@@ -10,7 +10,7 @@ from genmc.oximetry.outlines import Outlines
 from genmc.oximetry.reconstruction import PIXEL_MM
 from genmc.oximetry.scan import ChannelData, Images
 from genmc.oximetry.skin import blank_margin
-from genmc.oximetry.vessel_finding import MAX_RANGE_DB
+from genmc.oximetry.vessel_finding import BLURRED_RANGE_DB, MAX_RANGE_DB
 
 _LARGE_MOTION_MM = 2.0
 _SHALLOWEST_VESSEL_MM = 1.0  # Under the skin. Blanking that ends above this hides nothing.
@@ -51,6 +51,6 @@ def search_notes(peaks: Sequence[float], min_snr_db: float) -> Iterator[str]:
         yield "No vessel stands out from the noise. Average more with `block_frames`, or draw `vessels`."
     elif 10 * np.log10(max(peaks)) > min_snr_db + MAX_RANGE_DB:
         yield (
-            f"Signals over {MAX_RANGE_DB:g} dB under the strongest vessel's are taken for its artefacts. "
-            "To read such a vessel, draw `vessels`."
+            f"Signals over {MAX_RANGE_DB:g} dB under the strongest vessel's, or {BLURRED_RANGE_DB:g} dB if "
+            "they are blurred, are taken for its artefacts. To read such a vessel, draw `vessels`."
         )

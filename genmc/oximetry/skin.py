@@ -13,14 +13,12 @@ MIN_CONTRAST = 7.0  # Of the grey range over the change between strips. Speckle 
 MIN_STEP = 0.1  # The least rise in brightness across the surface, on a scale of 0 to 1.
 CONTACT_MM = 0.35  # A gap thinner than this cannot be told from none.
 _TISSUE_LEVEL = 0.65  # Anything brighter on the way down counts against a path, as tissue above it.
-_PASSING_COST_PER_MM = 0.3
-_BEND_COST_PER_MM2 = 0.6
+_PASSING_COST_PER_MM = 0.1
+_BEND_COST_PER_MM2 = 0.2
 _EDGE_REACH_MM = 1.0  # How far from a line the edge itself is sought.
 _EDGE_MM = 0.15  # Brightness is compared over this much on either side of it.
-_EDGE_BEND_COST_PER_MM2 = 20.0
-_ECHO_LEAD_MM = 0.08  # An echo starts about half a pulse before the surface that makes it.
-_PATH_STIFFNESS, _EDGE_STIFFNESS = 30.0, 4.0
-_OUTLIER_MM = 0.12
+_EDGE_BEND_COST_PER_MM2 = 5.0
+_ECHO_LEAD_MM = 0.08  # An echo starts a little before the surface that makes it.
 
 
 class NoSkinError(ValueError):
@@ -43,7 +41,7 @@ def find_skin(bmode: ArrayLike, pixel_mm: tuple[float, float]) -> NDArray[np.flo
     image = np.asarray(bmode, dtype=np.float32)
     if image.ndim != 2 or np.shape(pixel_mm) != (2,) or not np.isfinite(image).all():
         raise ValueError("Give a finite 2D (depth, lateral) B-mode, and its (depth, lateral) pitch in mm.")
-    row_mm, column_mm = (check_number("pixel_mm", pitch, 0.002, 1.0, "Give it in mm.") for pitch in pixel_mm)
+    row_mm, column_mm = (check_number("pixel_mm", pitch, 0.002, 0.5, "Give it in mm.") for pitch in pixel_mm)
     if min(len(image) * row_mm, image.shape[1] * column_mm) < 4:
         raise ValueError("The B-mode is under 4 mm a side, too small to find skin in. Check its pitch.")
 
@@ -60,22 +58,27 @@ def find_skin(bmode: ArrayLike, pixel_mm: tuple[float, float]) -> NDArray[np.flo
     strips = np.clip((strips - dark) / (bright - dark), 0, None)
 
     # What is brighter than the strips on either side is a speck, and the cube dims its side lobes.
-    level = np.minimum(np.minimum(strips, 1), ndimage.median_filter(strips, (1, 5), mode="nearest"))
-    step = _rise(level**3, above=rows(0.5), below=rows(1.0))
+    level = np.minimum(np.minimum(strips, 1), ndimage.median_filter(strips, (1, 3), mode="nearest"))
+    step = _rise(level**3, above=rows(0.3), below=rows(1.0))
     # Gel at the face is darker than any tissue, so even dim echoes there, past the ring-down, mean contact.
     top = blank_margin(image)
-    step[top] = np.minimum(2 * level[top:][rows(0.3) : rows(1.3)].mean(axis=0), 1)
+    near = level[top:][: rows(1.3)]
+    # But a rise from dark to bright within that reach is the surface under a thin layer of gel.
+    gap = _rise(near, above=rows(0.2), below=rows(0.3))[rows(0.2) : -rows(0.3)].max(axis=0, initial=0)
+    step[: top + rows(0.3)] = 0
+    step[top] = np.minimum(3 * near[rows(0.3) :].mean(axis=0), 1) * (1 if top else 1 - 2.2 * gap**2)
     passed_mm = np.cumsum(np.maximum(level - _TISSUE_LEVEL, 0), axis=0) * row_mm
     score = step - _PASSING_COST_PER_MM * passed_mm
     path = _best_path(score, rows(MAX_SLOPE * STRIP_MM), _BEND_COST_PER_MM2 * row_mm**2)
     if np.median(step[path, np.arange(count)]) < MIN_STEP:
         raise NoSkinError(_message("no bright band runs across half of it"))
 
-    touching = path * row_mm < CONTACT_MM
-    line_mm = _smooth(path * row_mm, _PATH_STIFFNESS)
+    touching = path * row_mm < CONTACT_MM - _ECHO_LEAD_MM
+    line_mm = _smooth(path * row_mm, stiffness=10, outlier_mm=0.15)
     scaled = (image - dark) / (bright - dark)
     for _ in range(2):  # The second pass reaches an edge that the path left by more than a millimetre.
-        line_mm = _smooth(np.where(touching, 0, _edge_near(line_mm, scaled, row_mm, edges)), _EDGE_STIFFNESS)
+        edge_mm = np.where(touching, 0, _edge_near(line_mm, scaled, row_mm, edges))
+        line_mm = _smooth(edge_mm, stiffness=1.5, outlier_mm=0.1)
     line_mm += _ECHO_LEAD_MM
     return _by_column(np.where(line_mm < CONTACT_MM, 0, line_mm), edges).clip(0)
 
@@ -97,7 +100,9 @@ def _edge_near(
     places = np.broadcast_arrays(_by_column(line_mm, edges) / row_mm + offsets[:, None], np.arange(edges[-1]))
     band = _by_strip(ndimage.map_coordinates(image, places, order=1).clip(0), edges)
     # Log compression spreads an echo upward, so the edge is placed on a steeper scale.
-    edge = _rise(np.minimum(band, 1) ** 4, half, half)
+    band = np.minimum(band, 1) ** 6
+    edge = (2 * _rise(band, half, half) + _rise(band, half, 3 * half)) / 3
+    edge *= np.abs(edge)  # So that a specular echo bends the line, and speckle does not.
     edge[:half] = -np.inf
     edge -= 1e-3 * np.abs(offsets[:, None]) * row_mm  # Of equal edges, the nearest wins.
     return (
@@ -105,17 +110,17 @@ def _edge_near(
     )
 
 
-def _smooth(line_mm: NDArray[np.floating], stiffness: float) -> NDArray[np.float64]:
+def _smooth(line_mm: NDArray[np.floating], stiffness: float, outlier_mm: float) -> NDArray[np.float64]:
     """Return a smoothing spline of the strips' depths, which ignores outliers and keeps its end slopes."""
     ones = np.ones(len(line_mm) - 2)
     # The diagonals of the squared second difference.
     bending = stiffness * np.stack([np.convolve(ones, k) for k in ([1, 4, 1], [-2, -2, 0], [1, 0, 0])])
     weights = np.ones(len(line_mm))
-    for _ in range(4):
+    for _ in range(3):
         fitted_mm = linalg.solveh_banded(
             bending + np.outer([1, 0, 0], weights), weights * line_mm, lower=True
         )
-        weights = 1 / (1 + ((line_mm - fitted_mm) / _OUTLIER_MM) ** 2)
+        weights = 1 / (1 + ((line_mm - fitted_mm) / outlier_mm) ** 2)
     return fitted_mm
 
 

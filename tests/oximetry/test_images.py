@@ -49,9 +49,15 @@ def test_skin_is_found_past_specks_and_above_a_brighter_fascia(pixel_mm, standof
     assert np.abs(find_skin(bmode, pixel_mm) - line_mm[0])[10:-10].max() < 0.2
 
 
-def test_a_steep_skin_line_keeps_its_slope_out_to_the_sides():
-    line_mm = 2 + LATERAL_MM**2 / 40
-    bmode = np.log(np.where(line_mm < DEPTH_MM, 1, 0.02) * speckle(SHAPE) + 0.01)
+@pytest.mark.parametrize(
+    "line_mm",
+    [2 + LATERAL_MM**2 / 40, 0.8 + 0 * LATERAL_MM, 5 - np.exp(-((LATERAL_MM / 2.5) ** 2))],
+    ids=["steep sides", "thin gel", "raised vein"],
+)
+def test_the_skin_line_keeps_its_shape(line_mm):
+    surface_echo = 3 * np.exp(-(((DEPTH_MM - line_mm) / 0.1) ** 2))
+    echo = np.select([line_mm > DEPTH_MM, line_mm + 2 > DEPTH_MM], [0.02, 1], 0.3)
+    bmode = np.log(echo * speckle(SHAPE) + surface_echo + 0.01)
     assert np.abs(find_skin(bmode, (0.1, 0.1)) - line_mm).max() < 0.2
 
 
