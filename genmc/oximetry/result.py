@@ -20,6 +20,8 @@ from genmc.oximetry.vessels import Vessel, under_skin
 
 MIN_LIGHT = 1e-4
 """Pixels with less than this share of a map's greatest fluence are masked."""
+SKIN_TAIL, SKIN_TAIL_MM = 0.01, 0.7
+"""So are those with less than this share of the skin's own signal, this far into what is read: its tail."""
 IMPLAUSIBLE = 0.05
 """A reading further outside 0 to 1 than this, and than its interval, is questioned."""
 UNSETTLED = 0.02
@@ -175,7 +177,9 @@ class Result:
         least = measurement.noise * 10 ** (measurement.processing.min_snr_db / 20)
         shown = np.all(measurement.amplitude >= least[:, None, None].astype(np.float32), axis=0)
         shown &= np.all(self.fluence > MIN_LIGHT * self.fluence.max(axis=(1, 2), keepdims=True), axis=0)
-        shown &= under_skin(shown.shape, measurement.skin_mm)
+        deep, total = under_skin(shown.shape, measurement.skin_mm), measurement.amplitude.sum(axis=0)
+        above_tail = total > SKIN_TAIL * total.max(axis=0, where=~deep, initial=0)
+        shown &= (deep & above_tail) | under_skin(shown.shape, measurement.skin_mm + SKIN_TAIL_MM)
         signals, so2 = measurement.amplitude[:, shown], np.full(shown.shape, np.nan)
         if method == "FC":
             matrix = self.model.spectra.at(measurement.wavelengths_nm)

@@ -246,6 +246,16 @@ def test_the_grating_lobes_of_a_very_clear_scan_are_not_vessels():
     assert "taken for its artefacts" in measurement.notes[-1]
 
 
+def test_the_tail_of_dark_skin_is_not_mapped_as_blood():
+    subject = random_subject(5, "VI")
+    scan = Scanner().scan(subject, np.stack(Surrogate.load().predict(subject.tissues())), frames=1)
+    result = analyse(scan, subject.model, interval_draws=0)
+    rows, columns = np.nonzero(np.isfinite(result.so2_map()))
+    under_mm = (rows + 0.5) * 0.1 - result.measurement.skin_mm[columns]
+    assert len(under_mm) > 50
+    assert np.sum(under_mm < 1.4) < 10
+
+
 def test_a_stream_settles_on_the_truth(subject, scan, model, fading):
     stream = Stream(model, fading)
     for start in (0, 2, 0, 0):
