@@ -76,6 +76,8 @@ def build_kernel(settings: int) -> Any:
         depths = cuda.local.array((1, settings), np.float32)
         waiting_depths = cuda.local.array((_WAITING_SPLITS, settings), np.float32)
         lanes, alive, splits = current[0], False, 0
+        # Local memory starts as garbage. A NaN here would reach the first photon, which then never ends.
+        lanes.chance[0] = lanes.azimuth[0] = np.float32(0)
         while True:
             if not alive and splits:
                 splits -= 1
