@@ -71,7 +71,10 @@ def find_vessels(
         if is_own_peak and claimed[box][inside].mean() < 0.5:
             claimed[box] |= ndimage.maximum_filter(inside, 7)
             found[vessel] = _Peak(smooth[row, column], sum(walls.extent(row + _PAD, column + _PAD)))
-    vessels = [vessel for vessel, peak in found.items() if not peak.is_lobe_of(max(found.values()))]
+    if not found:
+        return []
+    strongest = max(found.values())
+    vessels = [vessel for vessel, peak in found.items() if not peak.is_lobe_of(strongest)]
     vessels.sort(key=lambda vessel: vessel.lateral_mm)
     return [replace(vessel, name=f"Vessel {number}") for number, vessel in enumerate(vessels, 1)]
 
